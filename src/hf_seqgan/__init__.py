@@ -1,0 +1,1 @@
+"""SeqGAN for the Hugging Face ecosystem."""

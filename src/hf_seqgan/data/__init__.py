@@ -1,0 +1,1 @@
+"""From files to token ids, and from rows back to files."""

@@ -1,0 +1,1 @@
+"""Published experiments, as clients of the public API."""

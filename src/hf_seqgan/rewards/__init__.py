@@ -1,0 +1,1 @@
+"""Rewards and the policy loss, as plain functions of tensors."""
