@@ -1,0 +1,101 @@
+"""The CNN discriminator."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers import PreTrainedModel
+from transformers.utils import ModelOutput
+
+from .attributes import UNSTATED, AttributeEncoder
+from .configuration import SeqGANDiscriminatorConfig
+from .tokens import token_mask
+
+
+@dataclass
+class DiscriminatorOutput(ModelOutput):
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+    attribute_log_probs: Tensor | None = None
+    """(B, A): the log-probability of each given attribute value, read from the text."""
+
+
+class SeqGANDiscriminator(PreTrainedModel):
+    """Convolutions, max over time, a highway layer, and logits (B, 2) in which label 1 is "real".
+
+    With attributes, the log-odds of "real" gain log P(value | text) for each column, less its mean on real text.
+    A fluent text with the wrong label is then judged not real.
+    """
+
+    config_class = SeqGANDiscriminatorConfig
+    _input_embed_layer = "embedding"
+
+    def __init__(self, config: SeqGANDiscriminatorConfig) -> None:
+        super().__init__(config)
+        size = sum(config.num_filters)
+        self.embedding = nn.Embedding(config.vocab_size, config.embedding_size)
+        # A convolution, as one product with each window's concatenated embeddings.
+        self.convolutions = nn.ModuleList(
+            nn.Linear(width * config.embedding_size, filters)
+            for width, filters in zip(config.kernel_sizes, config.num_filters, strict=True)
+        )
+        self.highway = nn.Linear(size, size)
+        self.dropout = nn.Dropout(config.dropout)
+        self.head = nn.Linear(size, 1)
+        if config.attribute_names:
+            self.attribute_encoder = AttributeEncoder(config.attribute_values, size)
+            self.register_buffer("typical_log_probs", torch.zeros(len(config.attribute_names)))
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Linear | nn.Embedding):
+            nn.init.normal_(module.weight, std=module.weight.shape[1] ** -0.5)
+        if isinstance(module, nn.Linear):
+            nn.init.zeros_(module.bias)
+
+    def pool(self, input_ids: Tensor, mask: Tensor) -> Tensor:
+        """Each filter's largest response, (B, filters). A text shorter than a filter is one window, filled with zeros."""
+        tokens_first = mask.sort(dim=1, descending=True, stable=True)
+        lengths = mask.sum(1, keepdim=True)
+        embedded = self.embedding(input_ids.gather(1, tokens_first.indices)) * tokens_first.values[..., None]
+        embedded = F.pad(embedded, (0, 0, 0, max(0, max(self.config.kernel_sizes) - embedded.shape[1])))
+        pooled = []
+        for width, convolution in zip(self.config.kernel_sizes, self.convolutions, strict=True):
+            size = embedded.shape[2]
+            windows = embedded.flatten(1).unfold(1, width * size, size)  # (B, windows, width * embedding)
+            past_end = torch.arange(windows.shape[1], device=mask.device) > (lengths - width).clamp(min=0)
+            pooled.append(convolution(windows).masked_fill(past_end[..., None], -torch.inf).max(1).values)
+        return torch.cat(pooled, dim=1)
+
+    def classify(self, pooled: Tensor, attribute_ids: Tensor | None = None) -> DiscriminatorOutput:
+        features = pooled.relu()
+        transformed = self.highway(features)
+        features = self.dropout(features.to(transformed.dtype).lerp(transformed.relu(), transformed.sigmoid()))
+        log_odds, log_probs = self.head(features)[:, 0].float(), None
+        if attribute_ids is not None and attribute_ids.numel():
+            if not self.config.attribute_names:
+                raise ValueError("This discriminator has no attributes.")
+            log_probs = self.attribute_encoder.log_probs(features, attribute_ids)
+            # Detached: only real text may teach what a label looks like.
+            log_odds = log_odds + ((log_probs.detach() - self.typical_log_probs) * (attribute_ids != UNSTATED)).sum(1)
+        return DiscriminatorOutput(logits=F.pad(log_odds[:, None], (1, 0)), attribute_log_probs=log_probs)
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        attribute_ids: Tensor | None = None,
+        labels: Tensor | None = None,
+        return_dict: Any = None,
+    ) -> DiscriminatorOutput:
+        """With `labels`, the loss is the cross-entropy of real against generated, plus that of real rows' attributes."""
+        mask = token_mask(input_ids, self.config) if attention_mask is None else attention_mask.bool()
+        output = self.classify(self.pool(input_ids, mask), attribute_ids)
+        if labels is None:
+            return output
+        loss = F.cross_entropy(output["logits"], labels)
+        if output.attribute_log_probs is not None:
+            loss = loss - (output.attribute_log_probs.sum(1) * labels).sum() / labels.sum().clamp(min=1)
+        return DiscriminatorOutput(loss=loss, **output)

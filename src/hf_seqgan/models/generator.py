@@ -1,0 +1,135 @@
+"""The LSTM generator."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import GenerationMixin, PreTrainedModel
+from transformers.utils import ModelOutput
+
+from .attributes import AttributeEncoder, encode_request
+from .configuration import SeqGANGeneratorConfig
+
+NEVER = -1e4
+"""A logit whose probability is exactly zero, without the NaNs that infinities breed."""
+
+
+@dataclass
+class LSTMCache:
+    """The recurrent state, each part (layers, B, hidden)."""
+
+    hidden: Tensor
+    cell: Tensor
+
+    def reorder_cache(self, rows: Tensor) -> None:
+        self.hidden, self.cell = self.hidden[:, rows], self.cell[:, rows]
+
+
+@dataclass
+class GeneratorOutput(ModelOutput):
+    loss: Tensor | None = None
+    logits: Tensor | None = None
+    cache: LSTMCache | None = None
+
+
+class SeqGANGenerator(PreTrainedModel, GenerationMixin):
+    """A causal language model. The attribute code joins the LSTM's input and its output at every step."""
+
+    config_class = SeqGANGeneratorConfig
+    _tied_weights_keys = {"head.weight": "embedding.weight"}  # noqa: RUF012
+    _input_embed_layer = "embedding"
+    _is_stateful = True
+
+    def __init__(self, config: SeqGANGeneratorConfig) -> None:
+        super().__init__(config)
+        self.loss_type = "ForCausalLM"
+        output_size = config.embedding_size if config.tie_word_embeddings else config.hidden_size
+        self.embedding = nn.Embedding(config.vocab_size, config.embedding_size)
+        self.lstm = nn.LSTM(config.embedding_size, config.hidden_size, config.num_hidden_layers, batch_first=True)
+        self.projection = (
+            nn.Identity() if output_size == config.hidden_size else nn.Linear(config.hidden_size, output_size)
+        )
+        self.head = nn.Linear(output_size, config.vocab_size)
+        self.dropout = nn.Dropout(config.dropout)
+        if config.attribute_names:
+            self.attribute_encoder = AttributeEncoder(config.attribute_values, config.embedding_size + output_size)
+        # The stock defaults would sample from the top 50 tokens only.
+        self.generation_config.update(
+            do_sample=True, top_k=0, temperature=1.0, max_length=1 + config.max_sequence_length
+        )
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        for name, parameter in module.named_parameters(recurse=False):
+            if "bias" in name:
+                nn.init.zeros_(parameter)
+            else:
+                nn.init.normal_(parameter, std=min(0.1, parameter.shape[1] ** -0.5))
+
+    def get_output_embeddings(self) -> nn.Linear:
+        return self.head
+
+    def attribute_code(self, attribute_ids: Tensor | None, batch_size: int) -> tuple[Tensor, ...]:
+        """What is added to the LSTM's input, (B, embedding), and to its output, (B, head input)."""
+        sizes = [self.config.embedding_size, self.head.in_features]
+        if attribute_ids is None or not attribute_ids.numel():
+            return self.head.bias.new_zeros(batch_size, sum(sizes)).split(sizes, dim=1)
+        if not self.config.attribute_names:
+            raise ValueError("This generator has no attributes.")
+        return self.attribute_encoder(attribute_ids).expand(batch_size, -1).split(sizes, dim=1)
+
+    def features(
+        self,
+        input_ids: Tensor,
+        attribute_ids: Tensor | None = None,
+        mask: Tensor | None = None,
+        cache: LSTMCache | None = None,
+    ) -> tuple[Tensor, LSTMCache]:
+        """The head's input at each position, (B, T, head input), and the last state."""
+        input_code, output_code = self.attribute_code(attribute_ids, len(input_ids))
+        inputs = self.dropout(self.embedding(input_ids)) + input_code[:, None]
+        zeros = inputs.new_zeros(self.lstm.num_layers, len(inputs), self.lstm.hidden_size)
+        state = (cache.hidden, cache.cell) if cache else (zeros, zeros)
+        # The CPU's fused LSTM has no half-precision form on many processors.
+        with torch.autocast("cpu", enabled=False):
+            if mask is None or mask.all():
+                outputs, state = self.lstm(inputs, state)
+            else:
+                steps = []
+                for token, is_token in zip(inputs.split(1, dim=1), mask.bool().split(1, dim=1), strict=True):
+                    _, (hidden, cell) = self.lstm(token, state)
+                    state = hidden.where(is_token, state[0]), cell.where(is_token, state[1])
+                    steps.append(state[0][-1])
+                outputs = torch.stack(steps, dim=1)
+        return self.projection(self.dropout(outputs)) + output_code[:, None], LSTMCache(*state)
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        attribute_ids: Tensor | None = None,
+        labels: Tensor | None = None,
+        cache: Any = None,
+        use_cache: bool | None = None,
+        **kwargs: Any,
+    ) -> GeneratorOutput:
+        # During generation the mask covers the whole text, and the first cache is an empty stock one.
+        mask = None if attention_mask is None else attention_mask[:, -input_ids.shape[1] :]
+        features, cache = self.features(input_ids, attribute_ids, mask, cache if isinstance(cache, LSTMCache) else None)
+        silent = input_ids.new_tensor(self.config.silent_token_ids)
+        logits = self.head(features).index_fill_(-1, silent, NEVER)
+        loss = None
+        if labels is not None:
+            labels = labels.masked_fill(torch.isin(labels, silent), -100)
+            loss = self.loss_function(logits, labels, self.config.vocab_size, **kwargs)
+        return GeneratorOutput(loss=loss, logits=logits, cache=cache if use_cache else None)
+
+    def generate(self, *args: Any, attributes: Mapping[str, object] | None = None, **kwargs: Any) -> Any:
+        """The stock `generate`, which also takes `attribute_ids` or `attributes={"column": "value"}`."""
+        if attributes:
+            ids = encode_request(attributes, self.config.attribute_names, self.config.attribute_values)
+            prompts = args[0] if args else kwargs.get("inputs", kwargs.get("input_ids"))
+            kwargs["attribute_ids"] = torch.tensor([ids] * (1 if prompts is None else len(prompts)), device=self.device)
+        return super().generate(*args, **kwargs)

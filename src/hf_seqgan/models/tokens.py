@@ -1,0 +1,24 @@
+"""Where sequences end. `input_ids` start with the start token and are padded on the right."""
+
+import torch
+from torch import Tensor
+from transformers import PreTrainedConfig
+
+
+def filler_id(config: PreTrainedConfig) -> int:
+    """The token that follows the end token in a padded batch."""
+    ids = (config.pad_token_id, config.eos_token_id, config.bos_token_id)
+    return next(token for token in ids if token is not None)
+
+
+def token_mask(input_ids: Tensor, config: PreTrainedConfig) -> Tensor:
+    """True up to and including the end token, except on padding."""
+    mask = torch.ones_like(input_ids, dtype=torch.bool)
+    if config.pad_token_id not in (None, config.eos_token_id):
+        mask &= input_ids != config.pad_token_id
+        mask[:, 0] |= config.pad_token_id == config.bos_token_id
+    if config.eos_token_id is not None:
+        ends = input_ids == config.eos_token_id
+        ends[:, 0] = False  # Some models start with their end token.
+        mask &= ends.cumsum(1) == ends
+    return mask

@@ -1,0 +1,75 @@
+"""Rewards from a discriminator, for each token of a batch."""
+
+import torch
+from torch import Tensor
+from transformers import PreTrainedModel
+
+from hf_seqgan.errors import InputError
+from hf_seqgan.models.categorical import Categorical
+from hf_seqgan.models.sampling import complete
+from hf_seqgan.models.scoring import SharedPrefixes, log_odds
+from hf_seqgan.models.tokens import token_mask
+
+TOKENS_AT_ONCE = 2**20
+"""Bounds the completions in memory, whatever the number of rollouts."""
+
+
+def sequence_rewards(
+    discriminator: PreTrainedModel, input_ids: Tensor, *, attribute_ids: Tensor | None = None
+) -> Tensor:
+    """(B, T): the whole sequence's P(real) at each of its tokens, and zero after the end token."""
+    scores = log_odds(discriminator, input_ids, attribute_ids).sigmoid()
+    return scores[:, None] * token_mask(input_ids, discriminator.config)[:, 1:]
+
+
+def monte_carlo_rewards(
+    generator: PreTrainedModel,
+    discriminator: PreTrainedModel,
+    input_ids: Tensor,
+    *,
+    num_rollouts: int = 16,
+    max_new_tokens: int | None = None,
+    attribute_ids: Tensor | None = None,
+    rng: torch.Generator | None = None,
+) -> Tensor:
+    """(B, T): at `t`, the mean P(real) of `num_rollouts` completions of the prefix that ends in generated token `t`.
+
+    `input_ids` is (B, 1 + T), starts with the start token and is padded on the right. Completions stop at the end token
+    or `max_new_tokens` (by default T) after the start token. A prefix that is already whole gets its own score, and
+    positions after the end token get zero.
+    """
+    config, steps = generator.config, input_ids.shape[1] - 1
+    max_new_tokens = steps if max_new_tokens is None else max_new_tokens
+    if num_rollouts < 1 or max_new_tokens < steps:
+        raise InputError(f"num_rollouts must be at least 1, and max_new_tokens at least the {steps} given tokens.")
+    rewards = sequence_rewards(discriminator, input_ids, attribute_ids=attribute_ids)
+    unfinished = token_mask(input_ids, config)[:, 1:]
+    unfinished[:, max_new_tokens - 1 :] = False
+    if config.eos_token_id is not None:
+        unfinished &= input_ids[:, 1:] != config.eos_token_id
+    rewards[unfinished] = 0
+    sequences_at_once = max(1, TOKENS_AT_ONCE // (1 + max_new_tokens))
+    for done in range(0, num_rollouts if unfinished.any() else 0, sequences_at_once):
+        repeats = min(sequences_at_once, num_rollouts - done)
+        for part in unfinished.nonzero().split(sequences_at_once // repeats):
+            rows, positions = part.T
+            # Only the rows of this part are read again.
+            used, local_rows = rows.unique_consecutive(return_inverse=True)
+            sources, lengths = input_ids[used], positions + 2
+            attributes = None if attribute_ids is None else attribute_ids[used]
+            completions = complete(
+                generator,
+                sources,
+                local_rows,
+                lengths,
+                max_new_tokens=max_new_tokens,
+                repeats=repeats,
+                attribute_ids=attributes,
+                choice=Categorical(rng=rng),
+            )
+            shared = SharedPrefixes(sources, local_rows.repeat_interleave(repeats), lengths.repeat_interleave(repeats))
+            scores = log_odds(
+                discriminator, completions, None if attributes is None else attributes[shared.rows], shared
+            )
+            rewards[rows, positions] += scores.sigmoid().view(-1, repeats).sum(1) / num_rollouts
+    return rewards
