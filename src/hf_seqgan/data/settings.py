@@ -1,0 +1,74 @@
+"""How a corpus is read, prepared and tokenized."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from hf_seqgan.errors import InputError
+from hf_seqgan.settings import Settings, setting
+
+TokenizerKind = Literal["auto", "word", "char", "bpe", "jieba"]
+
+
+@dataclasses.dataclass
+class CorpusSettings(Settings):
+    text_column: str | None = setting(None, 'The column of texts. By default the only column, or the one named "text".')
+    attribute_columns: tuple[str, ...] = setting((), "The columns whose values guide the text.")
+    validation_share: float | None = setting(
+        None, "The share of rows held out for validation. By default 5%, up to 2,000 rows.", gt=0, lt=1
+    )
+    validation_file: str | None = setting(None, "A file of validation rows, used instead of holding rows out.")
+    seed: int = setting(0, "The seed of every random choice.", ge=0)
+    encoding: str | None = setting(None, "The encoding of a text file, such as gbk or cp1252. Detected by default.")
+    sheet: str | None = setting(None, "The worksheet to read from a workbook.")
+    dataset_config: str | None = setting(None, "The configuration to load from a Hub data set.")
+    remove_duplicates: bool = setting(False, "Keep one of each row that repeats both text and attributes.")
+    min_characters: int = setting(1, "Drop texts with fewer characters.", ge=1)
+    stop_words: tuple[str, ...] = setting((), "Words to remove from every text.")
+    stop_words_file: str | None = setting(None, "A file of more words to remove, one a line.")
+    split_longer_than: int | None = setting(None, "Split texts with more characters than this into sentences.", ge=0)
+    value_map: tuple[str, ...] = setting((), "Attribute values to rename, each as OLD=NEW or COLUMN:OLD=NEW.")
+    merge_spellings: bool = setting(True, "Join attribute values that differ only in case, width or a final period.")
+    bins: tuple[str, ...] = setting((), "Numeric attributes to cut into ranges of about equal size, as COLUMN=COUNT.")
+
+    def __post_init__(self) -> None:
+        for name in ("attribute_columns", "stop_words", "value_map", "bins"):
+            setattr(self, name, _as_items(getattr(self, name)))
+        for name in ("validation_file", "stop_words_file"):
+            if isinstance(getattr(self, name), Path):
+                setattr(self, name, str(getattr(self, name)))
+        super().__post_init__()
+        if self.validation_file and self.validation_share:
+            raise InputError("Give either validation_file or validation_share, not both.")
+        for item in self.value_map:
+            if "=" not in item:
+                raise InputError(f"value_map takes OLD=NEW or COLUMN:OLD=NEW, but got {item!r}.")
+        for item in self.bins:
+            column, _, count = item.rpartition("=")
+            if not (column and count.strip().isdecimal() and 2 <= int(count) <= 1000):
+                raise InputError(f"bins takes COLUMN=COUNT with a count from 2 to 1000, but got {item!r}.")
+
+
+@dataclasses.dataclass
+class TokenizerSettings(Settings):
+    tokenizer: TokenizerKind = setting(
+        "auto",
+        "The kind of token. auto takes characters for Chinese and the like, words for other scripts, and BPE when "
+        "there are too many words. jieba takes Chinese words.",
+    )
+    vocab_size: int | None = setting(
+        None, "The most tokens in the vocabulary. By default 10,000, but word and char keep all.", ge=5
+    )
+    max_length: int = setting(200, "The most tokens in a text, with its end token. Longer texts are cut.", ge=2)
+
+
+def _as_items(value: Any) -> Any:
+    """Accept what Python and YAML users write for a list: nothing, a lone string or a mapping."""
+    if isinstance(value, Mapping):
+        return [
+            f"{key}:{item}" if isinstance(inner, Mapping) else f"{key}={item}"
+            for key, inner in value.items()
+            for item in (_as_items(inner) if isinstance(inner, Mapping) else [inner])
+        ]
+    return () if value is None else [value] if isinstance(value, str) else value
