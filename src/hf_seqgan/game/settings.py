@@ -7,7 +7,9 @@ from hf_seqgan.settings import Settings, setting
 
 @dataclass
 class GameSettings(Settings):
-    output_dir: str | None = setting(None, "Folder for the run. It must be new or empty.")
+    """The run."""
+
+    output_dir: str | None = setting(None, "Folder for the run. Nothing in it is overwritten.")
     seed: int = setting(0, "Seed of all randomness.", ge=0, lt=2**32)
     gradient_accumulation_steps: int = setting(1, "Batches summed into one update.", ge=1)
     bf16: bool = setting(False, "Compute the losses in bfloat16.")

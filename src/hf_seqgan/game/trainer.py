@@ -71,12 +71,15 @@ class GameTrainer(Trainer):
         if not self.schedule.steps:
             return TrainOutput(0, 0.0, {})
         checkpoint = self._restore(resume_from_checkpoint or args.resume_from_checkpoint)
-        args.num_train_epochs = 1  # The schedule's batches are the whole run.
         self.optimizer, self.lr_scheduler, self.model_wrapped = None, None, self.model
         self._stop.clear()
         self._interrupted = False
-        with signals.deferred(self._stop):
-            output = super().train(checkpoint)
+        args.max_steps = self.schedule.steps  # The stock loop sees the whole run as one epoch.
+        try:
+            with signals.deferred(self._stop):
+                output = super().train(checkpoint)
+        finally:
+            args.max_steps = -1
         if self._interrupted:
             raise KeyboardInterrupt(f"Stopped at step {self.state.global_step}. Resume with resume_from_checkpoint.")
         self._last_step()[0].end()

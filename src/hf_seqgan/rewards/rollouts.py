@@ -1,7 +1,9 @@
 """Rewards from a discriminator, for each token of a batch."""
 
+from collections.abc import Callable
+
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from hf_seqgan.errors import InputError
@@ -14,17 +16,32 @@ TOKENS_AT_ONCE = 2**20
 """Bounds the completions in memory, whatever the number of rollouts."""
 
 
+Scorer = Callable[[Tensor, Tensor | None, SharedPrefixes | None], Tensor]
+"""Gives (B,) rewards for whole sequences and their attribute ids. It may ignore the shared prefixes."""
+
+
+def as_scorer(discriminator: nn.Module | Scorer) -> Scorer:
+    """A discriminator's scorer is its P(real)."""
+    if isinstance(discriminator, nn.Module):
+        return lambda *batch: log_odds(discriminator, *batch).sigmoid()
+    return discriminator
+
+
 def sequence_rewards(
-    discriminator: PreTrainedModel, input_ids: Tensor, *, attribute_ids: Tensor | None = None
+    generator: PreTrainedModel,
+    discriminator: nn.Module | Scorer,
+    input_ids: Tensor,
+    *,
+    attribute_ids: Tensor | None = None,
 ) -> Tensor:
     """(B, T): the whole sequence's P(real) at each of its tokens, and zero after the end token."""
-    scores = log_odds(discriminator, input_ids, attribute_ids).sigmoid()
-    return scores[:, None] * token_mask(input_ids, discriminator.config)[:, 1:]
+    scores = as_scorer(discriminator)(input_ids, attribute_ids, None)
+    return scores[:, None] * token_mask(input_ids, generator.config)[:, 1:]
 
 
 def monte_carlo_rewards(
     generator: PreTrainedModel,
-    discriminator: PreTrainedModel,
+    discriminator: nn.Module | Scorer,
     input_ids: Tensor,
     *,
     num_rollouts: int = 16,
@@ -42,7 +59,7 @@ def monte_carlo_rewards(
     max_new_tokens = steps if max_new_tokens is None else max_new_tokens
     if num_rollouts < 1 or max_new_tokens < steps:
         raise InputError(f"num_rollouts must be at least 1, and max_new_tokens at least the {steps} given tokens.")
-    rewards = sequence_rewards(discriminator, input_ids, attribute_ids=attribute_ids)
+    rewards = sequence_rewards(generator, discriminator, input_ids, attribute_ids=attribute_ids)
     unfinished = token_mask(input_ids, config)[:, 1:]
     unfinished[:, max_new_tokens - 1 :] = False
     if config.eos_token_id is not None:
@@ -68,8 +85,8 @@ def monte_carlo_rewards(
                 choice=Categorical(rng=rng),
             )
             shared = SharedPrefixes(sources, local_rows.repeat_interleave(repeats), lengths.repeat_interleave(repeats))
-            scores = log_odds(
-                discriminator, completions, None if attributes is None else attributes[shared.rows], shared
+            scores = as_scorer(discriminator)(
+                completions, None if attributes is None else attributes[shared.rows], shared
             )
-            rewards[rows, positions] += scores.sigmoid().view(-1, repeats).sum(1) / num_rollouts
+            rewards[rows, positions] += scores.view(-1, repeats).sum(1) / num_rollouts
     return rewards

@@ -1,0 +1,64 @@
+"""Flags and YAML keys, made from settings dataclasses."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from hf_seqgan.errors import InputError
+from hf_seqgan.settings import Settings, declared_settings, refuse_unknown
+
+
+def add_flags(parser: argparse.ArgumentParser, *classes: type[Settings], config: bool = False) -> None:
+    """One flag a setting. Values stay strings: the dataclasses convert and check them."""
+    if config:
+        parser.add_argument("--config", metavar="FILE", help="A YAML file of settings. Flags override it.")
+    seen: set[str] = set()
+    for cls in classes:
+        group = parser.add_argument_group((cls.__doc__ or "").partition("(")[0].partition("\n")[0].rstrip("."))
+        for field, hint in declared_settings(cls):
+            if field.name in seen:
+                continue
+            seen.add(field.name)
+            parts = list(_parts(hint))
+            options: dict[str, Any] = {"metavar": "N" if int in parts else "X" if float in parts else "VALUE"}
+            if any(get_origin(part) in (tuple, dict) for part in parts):
+                options |= {"nargs": "+", "action": "extend"}
+            elif bool in parts:
+                options |= {"nargs": "?", "const": True, "metavar": "VALUE" if str in parts else "BOOL"}
+            elif choices := [str(c) for part in parts if get_origin(part) is Literal for c in get_args(part)]:
+                options["metavar"] = f"{{{','.join(choices)}}}"
+            default = field.default_factory()  # type: ignore[misc]
+            shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
+            help = field.metadata["help"] + (f" Default: {shown}." if default else "")
+            flag = f"--{field.name}"
+            group.add_argument(flag, default=argparse.SUPPRESS, help=help.replace("%", "%%"), **options)
+
+
+def given_settings(args: argparse.Namespace, *classes: type[Settings], extra: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The values of the config file, then of the flags. `extra` names other arguments that the file may set."""
+    names = [name for cls in classes for name in cls.names()] + list(extra)
+    values = _read_yaml(args.config) if getattr(args, "config", None) else {}
+    refuse_unknown(values, names)
+    values |= {name: value for name, value in vars(args).items() if name in names and value is not None}
+    for cls in classes:
+        cls.pick(values)  # Fail now, before the slow imports.
+    return values
+
+
+def _parts(hint: Any) -> Iterator[Any]:
+    yield hint
+    for part in get_args(hint):
+        yield from _parts(part)
+
+
+def _read_yaml(file: str) -> dict[str, Any]:
+    import yaml
+
+    try:
+        values = yaml.safe_load(Path(file).read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(values, dict):
+        raise InputError(f"{file} should hold lines of the form `name: value`.")
+    return {str(name): value for name, value in values.items()}

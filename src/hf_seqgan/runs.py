@@ -1,0 +1,120 @@
+"""The folder of a saved run: claiming, writing, opening and sharing it."""
+
+import contextlib
+import hashlib
+import itertools
+import json
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from hf_seqgan.errors import InputError, TrainingError
+
+FORMAT_VERSION = 1
+RUN_CONFIG = "run_config.json"
+_WRITTEN = (
+    *(RUN_CONFIG, "README.md", "config.json", "generation_config.json", "*.safetensors", "tokenizer*.json"),
+    *("report.html", "report.json", "attributes.*", "configuration.py", "generator.py", "discriminator", "mle"),
+    "checkpoint-*",
+)
+
+
+def unused_folder(name: str) -> Path:
+    """`runs/NAME`, or the first of `runs/NAME-2`, `runs/NAME-3` and so on that holds nothing."""
+    folders = (Path("runs", f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
+    return next(folder for folder in folders if not folder.is_file() and not any(folder.glob("*")))
+
+
+def claim(folder: Path, resume: bool = False) -> None:
+    """Create the folder, or stop if a run would overwrite anything in it."""
+    if not (resume and any(folder.glob("checkpoint-*"))):
+        for taken in itertools.chain.from_iterable(map(folder.glob, _WRITTEN)):
+            unfinished = any(folder.glob("checkpoint-*"))
+            hint = ", or continue it with resume_from_checkpoint" if unfinished else ""
+            raise InputError(f"{folder} already holds a run or a file named {taken.name}. Choose another folder{hint}.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
+
+
+@contextlib.contextmanager
+def writing(folder: Path, kind: str, config: Mapping[str, Any], resume: bool = False) -> Iterator[Path]:
+    """Yield a scratch folder to fill. Its files then move into `folder`, the run's config last."""
+    from safetensors import SafetensorError
+
+    claim(folder, resume)
+    try:
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as scratch:
+            yield (staged := Path(scratch))
+            files = sorted(file for file in staged.rglob("*") if file.is_file())
+            checksums = {f.relative_to(staged).as_posix(): _sha256(f) for f in files if f.suffix == ".safetensors"}
+            header = {"format_version": FORMAT_VERSION, "kind": kind, "checksums": checksums}
+            write_json(staged / RUN_CONFIG, header | dict(config))
+            for file in [*files, staged / RUN_CONFIG]:
+                target = folder / file.relative_to(staged)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copymode(staged / RUN_CONFIG, file)  # safetensors writes files that only their owner can read.
+                file.replace(target)
+    except (OSError, SafetensorError) as error:
+        raise TrainingError(f"Could not save the run in {folder}: is the disk full? ({error})") from error
+
+
+def open_run(source: str | Path, kind: str | None = None, **hub_options: Any) -> tuple[Path, dict[str, Any]]:
+    """The local folder and checked config of a run on disk or on the Hub."""
+    folder = Path(source).expanduser()
+    if not folder.exists():
+        folder = _download(str(source), **hub_options)
+    try:
+        config = json.loads((folder / RUN_CONFIG).read_text(encoding="utf-8"))
+        version, found, checksums = int(config["format_version"]), config["kind"], dict(config["checksums"])
+    except (FileNotFoundError, NotADirectoryError) as error:
+        hint = " Finish it with resume_from_checkpoint." if any(folder.glob("checkpoint-*")) else ""
+        raise InputError(f"{source} is not a finished run: it has no {RUN_CONFIG}.{hint}") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{source} is damaged: its {RUN_CONFIG} cannot be read.") from error
+    if version > FORMAT_VERSION:
+        raise InputError(f"{source} has the newer format {version}; this version reads {FORMAT_VERSION}. Upgrade it.")
+    if kind not in (None, found):
+        raise InputError(f"{source} holds a run of the kind {found!r}, not {kind!r}.")
+    for name, checksum in checksums.items():
+        if not (folder / name).is_file() or _sha256(folder / name) != checksum:
+            raise InputError(f"{source} is damaged: {name} is missing or has changed.")
+    return folder, config
+
+
+def push(save: Callable[[Path], object], repo_id: str, *, private: bool | None = None, token: str | None = None) -> str:
+    """Upload what `save` writes into a new folder, so that no stray file can go with it. Returns the commit's URL."""
+    from huggingface_hub import HfApi
+
+    with tempfile.TemporaryDirectory() as scratch:
+        save(Path(scratch))
+        api = HfApi(token=token)
+        repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
+        return api.upload_folder(repo_id=repo_id, folder_path=scratch, commit_message="Upload run").commit_url
+
+
+def write_json(file: Path, value: object) -> None:
+    file.write_text(json.dumps(value, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+
+
+def _download(name: str, **hub_options: Any) -> Path:
+    from huggingface_hub import snapshot_download
+
+    owner, _, repository = name.partition("/")
+    if not repository or "/" in repository or Path(owner).exists():
+        raise InputError(f"There is no run at {name}.")
+    try:
+        return Path(snapshot_download(name, **hub_options))
+    except Exception as error:  # The client's errors share no base class.
+        raise InputError(
+            f"There is no folder {name}, and the Hub gave no such run ({type(error).__name__})."
+        ) from error
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,132 @@
+"""What the phases share: the models, fixed rows to measure on, and ways to draw and score samples."""
+
+import copy
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hf_seqgan.data.tokenization import decode_texts
+from hf_seqgan.errors import InputError, TrainingError
+from hf_seqgan.game.diagnostics import discrimination
+from hf_seqgan.game.phase import Batch
+from hf_seqgan.game.trainer import GameTrainer
+from hf_seqgan.models.likelihood import mean_nll, row_chunks
+from hf_seqgan.models.sampling import sample_sequences
+from hf_seqgan.models.scoring import SharedPrefixes, log_odds
+from hf_seqgan.models.tokens import filler_id, token_mask
+from hf_seqgan.rewards.rollouts import as_scorer
+
+RewardFunction = Callable[[list[str]], Sequence[float]]
+MAX_MEASURED_ROWS = 2000
+MAX_REFERENCE_ROWS = 20_000
+
+
+class Players:
+    def __init__(self, trainer: GameTrainer, reward_function: RewardFunction | None) -> None:
+        self.trainer, self.args, self.reward_function = trainer, trainer.args, reward_function
+        self.generator, self.discriminator = trainer.model, trainer.discriminator
+        self.mle, self.best = self._keep_copy("mle"), self._keep_copy("best")
+        self.lagged = self._keep_copy("lagged") if self.args.rollout_lag else None
+        self.training = self._draw_rows(trainer.train_dataset, MAX_REFERENCE_ROWS)
+        self.validation = self._draw_rows(trainer.eval_dataset, MAX_MEASURED_ROWS)
+        config = self.generator.config
+        if (self.training["input_ids"][:, 0] != config.bos_token_id).any():
+            raise InputError(f"Each row of input_ids must begin with the start token, {config.bos_token_id}.")
+        lengths = token_mask(self.training["input_ids"], config)[:, 1:].sum(1)
+        self.mean_length = float(lengths.float().mean())
+        self.max_new_tokens = int(lengths.max())
+
+    def steps_per_epoch(self, batch_size: int) -> float:
+        rows_per_step = batch_size * self.args.world_size * self.args.gradient_accumulation_steps
+        return len(self.trainer.train_dataset) / rows_per_step
+
+    def eval_steps(self, steps: int) -> int:
+        return max(1, math.ceil(steps / self.args.num_evaluations))
+
+    def draw_attributes(self, count: int) -> Tensor:
+        """Attribute ids in the training rows' mix."""
+        return self.training["attribute_ids"][torch.randint(len(self.training["attribute_ids"]), (count,))]
+
+    def sample(self, attribute_ids: Tensor) -> Tensor:
+        return sample_sequences(
+            self.generator, len(attribute_ids), max_new_tokens=self.max_new_tokens, attribute_ids=attribute_ids
+        )
+
+    def reward(self, input_ids: Tensor, attribute_ids: Tensor | None, shared: SharedPrefixes | None) -> Tensor:
+        """A `Scorer`: weighted P(real) plus the user's own reward."""
+        rewards = self.own_reward(input_ids)
+        if weight := self.args.discriminator_weight:
+            rewards += weight * as_scorer(self.discriminator)(input_ids, attribute_ids, shared)
+        return rewards
+
+    def own_reward(self, input_ids: Tensor) -> Tensor:
+        if self.reward_function is None:
+            return torch.zeros(len(input_ids), device=input_ids.device)
+        tokenizer = self.trainer.processing_class
+        texts = decode_texts(tokenizer, input_ids.tolist()) if tokenizer else list(map(" ".join, self.words(input_ids)))
+        rewards = torch.as_tensor(self.reward_function(texts), dtype=torch.float32, device=input_ids.device).clone()
+        if rewards.shape != (len(texts),) or not rewards.isfinite().all():
+            raise TrainingError("reward_function must return one finite number for each text.")
+        return rewards
+
+    def words(self, input_ids: Tensor) -> list[list[str]]:
+        """Each sequence's ids as strings, without the start and end tokens."""
+        config = self.generator.config
+        end = config.eos_token_id
+        rows = zip(input_ids.tolist(), token_mask(input_ids, config).sum(1).tolist(), strict=True)
+        return [[str(token) for token in row[1:length] if token != end] for row, length in rows]
+
+    def validation_nll(self) -> float:
+        return mean_nll(self.generator, **self.validation)
+
+    def discriminator_loss(self, real: Batch) -> Tensor:
+        """Real rows against as many samples, half of them written for attributes drawn column by column."""
+        attribute_ids = real["attribute_ids"].clone()
+        for column in attribute_ids[len(attribute_ids) // 2 :].T.unbind():
+            column[:] = column[torch.randperm(len(column))]
+        sequences = [*real["input_ids"], *self.sample(attribute_ids)]
+        input_ids = torch.nn.utils.rnn.pad_sequence(sequences, True, filler_id(self.generator.config))
+        attribute_ids = torch.cat([real["attribute_ids"], attribute_ids])
+        labels = (torch.arange(len(input_ids), device=input_ids.device) < len(input_ids) // 2).long()
+        self.discriminator.train()
+        loss = self.discriminator(input_ids, attribute_ids=attribute_ids, labels=labels).loss
+        self.trainer.track(discriminator_loss=loss)
+        return loss
+
+    def measure_discriminator(self, samples: Batch) -> dict[str, float]:
+        """Samples against held-out rows and against training rows. A gap between the two is memorisation."""
+        generated = log_odds(self.discriminator, **samples)
+        training = {name: values[:MAX_MEASURED_ROWS] for name, values in self.training.items()}
+        return {
+            f"{prefix}{name}": value
+            for prefix, rows in (("heldout_", self.validation), ("train_", training))
+            for name, value in discrimination(log_odds(self.discriminator, **rows), generated).items()
+            if prefix + name != "train_jsd"
+        }
+
+    def calibrate_discriminator(self) -> None:
+        """Centre the label term on held-out real text, so that columns that no text reveals cost nothing."""
+        if self.validation["attribute_ids"].numel() and hasattr(self.discriminator, "typical_log_probs"):
+            parts = [
+                self.discriminator(**{name: values[rows] for name, values in self.validation.items()})
+                for rows in row_chunks(self.validation["input_ids"])
+            ]
+            log_probs = torch.cat([part.attribute_log_probs for part in parts])
+            self.discriminator.typical_log_probs.copy_(log_probs.median(0).values)
+
+    def eval_samples(self) -> Batch:
+        attribute_ids = self.draw_attributes(self.args.num_eval_samples)
+        return {"input_ids": self.sample(attribute_ids), "attribute_ids": attribute_ids}
+
+    def _keep_copy(self, name: str) -> Any:
+        self.trainer.kept_models[name] = copy.deepcopy(self.generator).requires_grad_(False).eval()
+        return self.trainer.kept_models[name]
+
+    def _draw_rows(self, dataset: Any, limit: int) -> Batch:
+        rows = np.random.default_rng(self.args.seed).permutation(len(dataset))[:limit].tolist()
+        fetched = dataset.__getitems__(rows) if hasattr(dataset, "__getitems__") else [dataset[row] for row in rows]
+        return {name: values.to(self.args.device) for name, values in self.trainer.data_collator(fetched).items()}

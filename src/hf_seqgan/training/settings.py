@@ -1,0 +1,71 @@
+"""The sizes of new models, and the settings of the three phases."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from hf_seqgan.errors import InputError
+from hf_seqgan.settings import Settings, setting
+
+RECIPES = {
+    "default": {"num_rollouts": 2, "rollout_lag": 0.0, "baseline": True, "kl_weight": 0.03, "discriminator_updates": 1},
+    "paper": {"num_rollouts": 16, "rollout_lag": 0.8, "baseline": False, "kl_weight": 0.0, "discriminator_updates": 5},
+}
+
+
+@dataclass
+class ModelSettings(Settings):
+    """Models."""
+
+    embedding_size: int = setting(128, "The generator's embedding size.", ge=1, le=8192)
+    hidden_size: int = setting(256, "The LSTM's size.", ge=1, le=8192)
+    num_hidden_layers: int = setting(1, "The LSTM's layers.", ge=1, le=16)
+    dropout: float = setting(0.35, "The generator's dropout during MLE.", ge=0, lt=1)
+    discriminator_embedding_size: int = setting(64, "The discriminator's embedding size.", ge=1, le=8192)
+    kernel_sizes: tuple[int, ...] = setting((1, 2, 3, 4), "The widths of the discriminator's filters.")
+    num_filters: tuple[int, ...] = setting((96,), "Filters of each width: one number, or one for each width.")
+    discriminator_dropout: float = setting(0.5, "The discriminator's dropout.", ge=0, lt=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("kernel_sizes", "num_filters"):
+            if not (sizes := getattr(self, name)) or not all(1 <= size <= 8192 for size in sizes):
+                raise InputError(f"{name} should be numbers from 1 to 8192, but it is {sizes}.")
+        if len(self.num_filters) not in (1, len(self.kernel_sizes)):
+            raise InputError("num_filters needs one number, or one for each of kernel_sizes.")
+
+
+@dataclass
+class PhaseSettings(Settings):
+    """The three phases. Batch sizes count for each process."""
+
+    num_train_epochs: float | None = setting(None, "MLE epochs. By default 12, kept within 300 to 6,000 steps.", ge=0)
+    per_device_train_batch_size: int = setting(64, "MLE batch size.", ge=1, le=2**16)
+    learning_rate: float = setting(1e-2, "The peak learning rate of MLE.", gt=0, le=1)
+    weight_decay: float = setting(0.1, "Weight decay during MLE.", ge=0)
+
+    discriminator_steps: int = setting(600, "Steps of discriminator pre-training.", ge=0)
+    discriminator_batch_size: int = setting(64, "Real rows a step, beside as many generated ones.", ge=1, le=2**16)
+    discriminator_learning_rate: float = setting(2e-3, "The discriminator's learning rate.", gt=0, le=1)
+
+    recipe: Literal["default", "paper"] = setting("default", "paper is the plain algorithm of Yu et al. 2017.")
+    adversarial_steps: int = setting(200, "Policy-gradient updates.", ge=0)
+    adversarial_batch_size: int | None = setting(None, "Samples an update. By default fewer for longer text.", ge=1)
+    adversarial_learning_rate: float = setting(1e-3, "The policy gradient's learning rate.", gt=0, le=1)
+    reward_mode: Literal["rollouts", "sequence"] = setting("rollouts", "sequence gives each token its text's score.")
+    num_rollouts: int | None = setting(None, "Completions of each prefix. The recipe gives 2 or 16.", ge=1)
+    rollout_lag: float | None = setting(None, "Weight that the rollout copy keeps each update: 0 or 0.8.", ge=0, le=1)
+    baseline: bool | None = setting(None, "Subtract a baseline from rewards. The paper recipe does not.")
+    kl_weight: float | None = setting(None, "Penalty for each nat of distance from the MLE model: 0.03 or 0.", ge=0)
+    discriminator_updates: int | None = setting(None, "Discriminator steps for each policy update: 1 or 5.", ge=0)
+    discriminator_weight: float = setting(1.0, "Weight of P(real) beside a reward function of your own.", ge=0)
+
+    keep: Literal["best", "last"] = setting("best", "Which generator each phase ends with.")
+    nll_tolerance: float = setting(0.15, "How far the best generator's validation NLL may lie above MLE's.", ge=0)
+    num_evaluations: int = setting(8, "Evaluations in each of the generator's phases.", ge=1)
+    num_eval_samples: int = setting(2000, "Samples drawn at each evaluation.", ge=2)
+
+    def __post_init__(self) -> None:
+        Settings.__post_init__(self)
+        for name, value in RECIPES[self.recipe].items():
+            if getattr(self, name) is None:
+                setattr(self, name, value)

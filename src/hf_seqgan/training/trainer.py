@@ -1,0 +1,69 @@
+"""`SeqGANTrainer`: the three phases on the stock `Trainer` loop."""
+
+from typing import Any
+
+import torch
+from torch import nn
+from transformers import PreTrainedModel
+from transformers.trainer_utils import TrainOutput
+
+from hf_seqgan.errors import InputError
+from hf_seqgan.game.trainer import GameTrainer
+from hf_seqgan.models.tokens import filler_id
+from hf_seqgan.training.adversarial import AdversarialPhase
+from hf_seqgan.training.arguments import SeqGANTrainingArguments
+from hf_seqgan.training.encoding import Collator
+from hf_seqgan.training.players import Players, RewardFunction
+from hf_seqgan.training.pretraining import DiscriminatorPhase, MLEPhase
+
+
+class SeqGANTrainer(GameTrainer):
+    """Trains `model`, the generator, against `discriminator`.
+
+    Both data sets have `input_ids` that begin with the start token, and `attribute_ids` if the models have attributes.
+    `reward_function` maps a list of texts to one number each, which is added to the discriminator's P(real).
+    """
+
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        discriminator: nn.Module,
+        args: SeqGANTrainingArguments | None = None,
+        *,
+        train_dataset: Any,
+        eval_dataset: Any,
+        reward_function: RewardFunction | None = None,
+        **kwargs: Any,
+    ) -> None:
+        args = args or SeqGANTrainingArguments()
+        for name, dataset in (("train_dataset", train_dataset), ("eval_dataset", eval_dataset)):
+            if dataset is None or not len(dataset) or "input_ids" not in dataset[0]:
+                raise InputError(f"{name} needs at least one row, with the column input_ids.")
+        if not (reward_function or args.discriminator_weight):
+            raise InputError("With a discriminator_weight of 0 there is no reward. Pass a reward_function.")
+        parameters = discriminator.to(args.device).parameters()
+        optimizer = torch.optim.AdamW(parameters, args.discriminator_learning_rate, fused=True)
+        kwargs.setdefault("data_collator", Collator(filler_id(model.config)))
+        super().__init__(
+            model, discriminator, optimizer, args, train_dataset=train_dataset, eval_dataset=eval_dataset, **kwargs
+        )
+        self.players = Players(self, reward_function)
+
+    @property
+    def mle_model(self) -> PreTrainedModel:
+        """The generator as it was before the adversarial phase."""
+        return self.players.mle
+
+    def train(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
+        """Run all three phases."""
+        phases = [phase(self.players) for phase in (MLEPhase, DiscriminatorPhase, AdversarialPhase)]
+        return self.run(phases, resume_from_checkpoint)
+
+    def pretrain_generator(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
+        return self.run([MLEPhase(self.players)], resume_from_checkpoint)
+
+    def pretrain_discriminator(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
+        return self.run([DiscriminatorPhase(self.players)], resume_from_checkpoint)
+
+    def train_adversarial(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
+        return self.run([AdversarialPhase(self.players)], resume_from_checkpoint)
