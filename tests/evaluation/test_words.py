@@ -3,7 +3,7 @@ import random
 import pytest
 
 from hf_seqgan.errors import InputError
-from hf_seqgan.evaluation.words import split_words
+from hf_seqgan.evaluation.words import remove_padding, split_words
 
 
 @pytest.mark.parametrize(
@@ -12,7 +12,7 @@ from hf_seqgan.evaluation.words import split_words
         ("It's a well-kept pub, isn't it?", "It's a well-kept pub , isn't it ?"),
         ("She said 'no' (twice).", "She said ' no ' ( twice ) ."),
         ("Rated 4.5, costs £1,200.", "Rated 4.5 , costs £ 1,200 ."),
-        ("good- but slow", "good - but slow"),
+        ("good--but slow", "good - - but slow"),
         ("a man 's dog , '' rex '' .", "a man 's dog , '' rex '' ."),
         ("人均50元，有WiFi。", "人 均 50 元 ， 有 WiFi 。"),
         ("你好 世界", "你 好 世 界"),
@@ -43,3 +43,16 @@ def test_auto_leaves_tokenised_captions_alone(real_data):
     lines = [line for path in (real_data / "coco").glob("*.txt") for line in path.read_text("utf-8").splitlines()]
     assert lines
     assert split_words(lines) == [line.split() for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("text", "pad_token", "words"),
+    [
+        ("a dog<pad><pad> <pad>", "<pad>", "a dog"),
+        ("[PAD] 你好[PAD]", "[PAD]", "你 好"),
+        ("10 0 205 0", "0", "10 205"),
+        ("a <pad>", "", "a <pad>"),
+    ],
+)
+def test_padding_is_removed_and_words_are_kept(text, pad_token, words):
+    assert split_words(remove_padding([text], pad_token)) == split_words([words])

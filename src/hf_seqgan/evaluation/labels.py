@@ -12,6 +12,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
 from hf_seqgan.errors import InputError
+from hf_seqgan.evaluation.rows import draw_rows
 from hf_seqgan.evaluation.words import LETTER, UNSPACED
 
 Labels = Mapping[str, Sequence[str]]
@@ -46,7 +47,7 @@ class Judge:
         columns = _checked(texts, labels)
         num_values = max((len(set(values)) for values in columns.values()), default=1)
         budget = max(MAX_CELLS // num_values, MIN_ROWS)
-        rows = np.sort(np.random.default_rng(seed).permutation(len(texts))[: min(max_rows, budget)])
+        rows = draw_rows(len(texts), min(max_rows, budget), seed)
         texts = [texts[row] for row in rows]
         self.num_rows = len(rows)
         self._vectorizer = None

@@ -12,7 +12,7 @@ LETTER = rf"[\w--{UNSPACED}]"
 
 _WORD = regex.compile(rf"{LETTER}+(?:(?:['’-]|(?<=\d)[.,:](?=\d)){LETTER}+)*|(?=\S)\X", regex.V1)
 _MARK = rf"[[^\w\s'-]{UNSPACED}]"
-_ATTACHED_MARK = regex.compile(rf"{_MARK}(?:(?=\S)|(?<=\S.))|--|-(?<=\S-)(?!\w)|-(?<!\w-)\S", regex.V1)
+_ATTACHED_MARK = regex.compile(rf"{_MARK}(?:(?=\S)|(?<=\S.))|--", regex.V1)
 
 
 def _words_and_marks(text: str) -> list[str]:
@@ -36,3 +36,12 @@ def split_words(texts: Iterable[str], tokenize: str = "auto") -> list[list[str]]
     if tokenize not in _SPLITTERS:
         raise InputError(f"tokenize should be one of {', '.join(_SPLITTERS)}, but it is {tokenize!r}.")
     return list(map(_SPLITTERS[tokenize], texts))
+
+
+def remove_padding(texts: Iterable[str], pad_token: str) -> list[str]:
+    """Drop `pad_token` wherever it is not part of a longer word."""
+    if not pad_token:
+        return list(texts)
+    inside_word = rf"(?<={LETTER})(?={LETTER})"
+    padding = regex.compile(rf"\s*(?!{inside_word}){regex.escape(pad_token)}(?!{inside_word})", regex.V1)
+    return [padding.sub(" ", text).strip() if pad_token in text else text for text in texts]

@@ -1,0 +1,66 @@
+"""Exact and near copies of training text, in time that grows with the amount of text."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+import regex
+
+from hf_seqgan.evaluation.ngrams import lengths_of, positions_in
+from hf_seqgan.evaluation.words import LETTER, UNSPACED
+
+MIN_WORDS = 5  # in a shorter text one word is too much of it
+_CHUNK = 10_000
+_WORD = regex.compile(rf"{LETTER}+|{UNSPACED}", regex.V1)
+
+
+class CopyFinder:
+    """A copy equals a training text but for spacing.
+
+    A near copy, which includes copies, may also differ in case and punctuation. If both texts have `MIN_WORDS` words,
+    it may have one word added, dropped or replaced as well. An empty text copies nothing.
+    """
+
+    def __init__(self, training: Sequence[str]) -> None:
+        self._texts = set(map(_unspaced, training)) - {""}
+        self._patterns = np.concatenate([patterns for _, patterns in _hole_patterns(list(dict.fromkeys(training)))])
+        self._patterns.sort()
+
+    def find(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each text is a copy, and whether it is a near copy."""
+        exact = np.array([_unspaced(text) in self._texts for text in texts], dtype=bool)
+        near = exact.copy()
+        for rows, patterns in _hole_patterns(texts):
+            near[rows[positions_in(self._patterns, patterns) >= 0]] = True
+        return exact, near
+
+
+def _unspaced(text: str) -> str:
+    return "".join(text.split())
+
+
+def _hole_patterns(texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Rows and 64-bit hashes of (words before, words after) for every hole of no word or one word in each text.
+
+    Two texts are at most one edit apart exactly when they share such a pattern.
+    """
+    for first_row in range(0, len(texts), _CHUNK):
+        words = [_WORD.findall(text.casefold()) for text in texts[first_row : first_row + _CHUNK]]
+        lengths = lengths_of(words)
+        rows = np.repeat(np.arange(len(words)), lengths)
+        here = np.arange(len(rows))
+        end = np.cumsum(lengths)[rows]
+        start = end - lengths[rows]
+        hashes = np.fromiter(map(hash, chain.from_iterable(words)), np.int64, len(rows)).view(np.uint64)
+        # Words before the hole are keyed by their distance from the start, and those after it from the end.
+        forward, backward = _running_hash(hashes, here - start, stream=0), _running_hash(hashes, end - here, stream=1)
+        editable, last = lengths[rows] >= MIN_WORDS, here + 1 == end
+        for chosen, left, right in ((editable, here, here), (editable, here, here + 1), (last, end, end)):
+            # A short text matches only as a whole, so it gets a pattern that no longer text has.
+            patterns = forward[left] - forward[start] + backward[end] - backward[right] + ~editable
+            yield first_row + rows[chosen], patterns[chosen]
+
+
+def _running_hash(hashes: np.ndarray, places: np.ndarray, stream: int) -> np.ndarray:
+    weights = np.random.PCG64(stream).random_raw(places.max(initial=0) + 1) | np.uint64(1)
+    return np.concatenate([np.zeros(1, np.uint64), np.cumsum(hashes * weights[places])])

@@ -1,0 +1,53 @@
+"""Fluency as the negative log-likelihood under a pretrained language model."""
+
+import re
+from collections.abc import Sequence
+
+import torch
+from torch.nn.functional import cross_entropy
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from hf_seqgan.errors import InputError
+
+BATCH_TOKENS = 512  # logits take this many times the vocabulary size
+
+
+class FluencyModel:
+    """Any causal language model, by Hub name or folder."""
+
+    def __init__(self, name: str) -> None:
+        try:
+            self._model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
+            self._tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"Cannot load the fluency model {name!r}: {str(error).splitlines()[0]}") from error
+        # A masked model such as BERT loads too, and would see the token that it is asked for.
+        with torch.inference_mode():
+            one, other = self._model(input_ids=torch.tensor([[1, 2], [1, 3]])).logits[:, 0]
+        if not torch.allclose(one, other, atol=1e-4):
+            raise InputError(f"The fluency model {name!r} reads ahead. Give a causal language model, such as GPT-2.")
+        starts = (self._tokenizer.bos_token_id, self._tokenizer.eos_token_id)
+        self._start = [token for token in starts if token is not None][:1]
+        self.max_tokens: int = getattr(self._model.config, "max_position_embeddings", None) or 1024
+
+    @torch.inference_mode()
+    def nll(self, texts: Sequence[str]) -> float | None:
+        """Nats a token over the first `max_tokens` of each text, or None if there is no token to score."""
+        encoded = self._tokenizer([_as_written(text) for text in texts], add_special_tokens=False)["input_ids"]
+        rows = [torch.tensor((self._start + ids)[: self.max_tokens]) for ids in encoded]
+        rows = sorted((row for row in rows if len(row) > 1), key=len, reverse=True)
+        total, done = 0.0, 0
+        while done < len(rows):
+            batch = rows[done : done + max(1, BATCH_TOKENS // len(rows[done]))]
+            ids = pad_sequence(batch, batch_first=True, padding_value=-100)  # (B, 1 + T)
+            logits = self._model(input_ids=ids[:, :-1].clamp(min=0), attention_mask=ids[:, :-1] >= 0).logits
+            total += cross_entropy(logits.flatten(0, 1), ids[:, 1:].flatten(), reduction="sum").item()
+            done += len(batch)
+        return total / sum(len(row) - 1 for row in rows) if rows else None
+
+
+def _as_written(text: str) -> str:
+    """Undo the marks of tokenised corpora, which a model of ordinary text would count as faults."""
+    text = re.sub(r" ([.,])(?!\w)", r"\1", text.strip())
+    return text[:1].upper() + text[1:]
