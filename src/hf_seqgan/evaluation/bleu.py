@@ -64,7 +64,7 @@ def _check(sentences: Sentences) -> None:
 
 def _most_times(counts: NgramCounts, size: int) -> np.ndarray:
     """The most times that each n-gram stands in any one sentence."""
-    most = np.zeros(size, np.int64)
+    most = np.zeros(size, counts.times.dtype)
     np.maximum.at(most, counts.ngram, counts.times)
     return most
 

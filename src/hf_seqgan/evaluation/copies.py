@@ -31,7 +31,8 @@ class CopyFinder:
         exact = np.array([_unspaced(text) in self._texts for text in texts], dtype=bool)
         near = exact.copy()
         for rows, patterns in _hole_patterns(texts):
-            near[rows[positions_in(self._patterns, patterns) >= 0]] = True
+            order = patterns.argsort()  # searching in order spares the cache
+            near[rows[order][positions_in(self._patterns, patterns[order]) >= 0]] = True
         return exact, near
 
 

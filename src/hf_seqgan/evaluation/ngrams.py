@@ -48,7 +48,7 @@ class NgramIndex:
             starts, ngrams = starts[ngrams >= 0], ngrams[ngrams >= 0]
             size = max(1, len(self._keys[offset]))
             pairs, times = np.unique(rows[starts] * size + ngrams, return_counts=True)
-            counts.append(NgramCounts(pairs // size, pairs % size, times))
+            counts.append(NgramCounts(*(part.astype(np.int32) for part in (*np.divmod(pairs, size), times))))
         return counts
 
     def _number(self, offset: int, keys: np.ndarray) -> np.ndarray:

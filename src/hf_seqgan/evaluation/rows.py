@@ -50,10 +50,11 @@ def as_rows(
     def column(name: str) -> list[Any]:
         if name not in names:
             raise InputError(f"There is no column {name!r} in {role}, only {', '.join(map(repr, names))}.")
-        values = source[name]
+        # A slice reads an Arrow column in one go.
+        values = source[name][:] if hasattr(source, "column_names") else source[name]
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"{role} should be a list of texts or a table, not a {type(values).__name__}.")
-        return list(values[:] if hasattr(source, "column_names") else values)  # a slice reads Arrow in one go
+        return list(values)
 
     texts = column(text_column)
     if not texts:

@@ -1,5 +1,6 @@
 """The units that scores count. They never depend on a model's tokenizer, so that systems can be compared."""
 
+import sys
 from collections.abc import Callable, Iterable
 
 import regex
@@ -35,7 +36,8 @@ def split_words(texts: Iterable[str], tokenize: str = "auto") -> list[list[str]]
     """
     if tokenize not in _SPLITTERS:
         raise InputError(f"tokenize should be one of {', '.join(_SPLITTERS)}, but it is {tokenize!r}.")
-    return list(map(_SPLITTERS[tokenize], texts))
+    # Interning stores each word once, however often it occurs.
+    return [list(map(sys.intern, words)) for words in map(_SPLITTERS[tokenize], texts)]
 
 
 def remove_padding(texts: Iterable[str], pad_token: str) -> list[str]:
