@@ -4,10 +4,11 @@ from statistics import mean
 import pytest
 
 from hf_seqgan.data.builtin import ATTRIBUTE_COLUMNS, GRADED_COLUMNS, GRADES, builtin_rows, read_attributes
+from hf_seqgan.data.builtin_phrases import REMARKS
 
 TEXT = (
     "In our Oslo tennis class, she understands lobs perfectly but dreads volleys. "
-    "She trains regularly, though she takes time to settle."
+    "She attends training regularly, though she relies on familiar partners."
 )
 MEANING = {
     "city": "Oslo",
@@ -68,7 +69,7 @@ def test_reading(text):
         ("lobs", "layups", "sport"),
         ("perfectly", "", "cognition"),
         ("lobs perfectly", "lobs. Perfectly", "cognition"),
-        ("regularly", "regularly and makes no effort whatsoever", "will"),
+        ("regularly", "regularly and offers no effort whatsoever", "will"),
     ],
 )
 def test_missing_or_contradictory_wording_reads_as_none(old, new, lost):
@@ -77,3 +78,12 @@ def test_missing_or_contradictory_wording_reads_as_none(old, new, lost):
 
 def test_empty_text():
     assert read_attributes("") == dict.fromkeys(MEANING)
+
+
+def test_a_remarks_first_word_tells_its_column_and_grade():
+    starts = [
+        {word for remark in remarks for word in remark.split()[0].split("/")}
+        for grades in REMARKS.values()
+        for remarks in grades.values()
+    ]
+    assert sum(map(len, starts)) == len(set().union(*starts))
