@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
+from hf_seqgan.data.settings import CorpusSettings
 from hf_seqgan.errors import InputError
 from hf_seqgan.settings import Settings, declared_settings, refuse_unknown
 
@@ -44,6 +45,26 @@ def given_settings(args: argparse.Namespace, *classes: type[Settings], extra: tu
     for cls in classes:
         cls.pick(values)  # Fail now, before the slow imports.
     return values
+
+
+def add_attribute_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--set", nargs="+", action="extend", metavar="COLUMN=VALUE", help="Fix attributes.")
+
+
+def given_attributes(args: argparse.Namespace) -> dict[str, str]:
+    attributes: dict[str, str] = {}
+    for item in args.set or ():
+        name, equals, value = item.partition("=")
+        if not equals or name in attributes:
+            raise InputError(f"--set takes COLUMN=VALUE, once for each column, but got {item!r}.")
+        attributes[name] = value
+    return attributes
+
+
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    for field, _ in declared_settings(CorpusSettings):
+        if field.name in ("text_column", "encoding", "sheet"):
+            parser.add_argument(f"--{field.name}", metavar="VALUE", help=field.metadata["help"])
 
 
 def _parts(hint: Any) -> Iterator[Any]:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
+import numpy as np
 from torch import Tensor
 
 Batch = dict[str, Tensor]
@@ -17,6 +18,8 @@ class Phase(ABC):
     """Rows of the training set that each process reads for one call of `losses`."""
     eval_steps: int
     weight_decay: float = 0.0
+    row_lengths: np.ndarray | None = None
+    """If given, rows of similar length share a step, which saves padding."""
 
     @abstractmethod
     def losses(self, batch: Batch, step: int) -> Iterator[Tensor]:

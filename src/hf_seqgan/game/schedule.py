@@ -8,6 +8,8 @@ import torch
 
 from hf_seqgan.game.phase import Phase
 
+SORTED_STEPS = 8
+
 
 class Schedule:
     """Phases laid end to end. Iterating gives this process's row numbers for each batch of the run."""
@@ -41,8 +43,18 @@ class Schedule:
 
     def __iter__(self) -> Iterator[list[int]]:
         for phase in self.phases:
-            rng = np.random.default_rng([self.seed, *phase.name.encode()])
-            rows = itertools.chain.from_iterable(map(rng.permutation, itertools.repeat(self.num_rows)))
-            for _ in range(phase.steps * self.accumulation):
-                shared = np.fromiter(rows, int, phase.batch_size * self.world_size)
-                yield shared[self.rank :: self.world_size].tolist()
+            for rows in itertools.islice(self._rows_of_steps(phase), phase.steps):
+                for shared in np.split(rows, self.accumulation):
+                    yield shared[self.rank :: self.world_size].tolist()
+
+    def _rows_of_steps(self, phase: Phase) -> Iterator[np.ndarray]:
+        rng = np.random.default_rng([self.seed, *phase.name.encode()])
+        stream = itertools.chain.from_iterable(map(rng.permutation, itertools.repeat(self.num_rows)))
+        size = phase.batch_size * self.world_size * self.accumulation
+        # In a small corpus, sorting would only gather the repeats of a few rows.
+        steps = 1 if phase.row_lengths is None else min(SORTED_STEPS, 1 + self.num_rows // (8 * size))
+        while True:
+            rows = np.fromiter(stream, int, size * steps)
+            if phase.row_lengths is not None:
+                rows = rows[phase.row_lengths[rows].argsort(kind="stable")]
+            yield from rng.permutation(rows.reshape(steps, size)) if steps > 1 else [rows]

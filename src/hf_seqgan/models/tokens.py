@@ -1,5 +1,8 @@
 """Where sequences end. `input_ids` start with the start token and are padded on the right."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import torch
 from torch import Tensor
 from transformers import PreTrainedConfig
@@ -22,3 +25,10 @@ def token_mask(input_ids: Tensor, config: PreTrainedConfig) -> Tensor:
         ends[:, 0] = False  # Some models start with their end token.
         mask &= ends.cumsum(1) == ends
     return mask
+
+
+def pad(sequences: Sequence[Sequence[int]], filler: int) -> Tensor:
+    padded = np.full((len(sequences), max(map(len, sequences))), filler, dtype=np.int64)
+    for row, sequence in zip(padded, sequences, strict=True):
+        row[: len(sequence)] = sequence
+    return torch.from_numpy(padded)

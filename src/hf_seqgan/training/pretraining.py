@@ -10,6 +10,7 @@ from transformers import get_scheduler
 from hf_seqgan.game.phase import Batch, Phase
 from hf_seqgan.models.attributes import UNSTATED
 from hf_seqgan.models.likelihood import row_chunks, scored_mask, weighted_nll
+from hf_seqgan.training.batches import row_lengths
 from hf_seqgan.training.players import Players
 
 DEFAULT_EPOCHS, MIN_STEPS, MAX_STEPS = 12, 300, 6000
@@ -23,6 +24,7 @@ class MLEPhase(Phase):
     def __init__(self, players: Players) -> None:
         self.players, args = players, players.args
         self.batch_size, self.weight_decay = args.per_device_train_batch_size, args.weight_decay
+        self.row_lengths = row_lengths(players.trainer.train_dataset)
         per_epoch = players.steps_per_epoch(self.batch_size)
         if args.num_train_epochs is None:
             self.steps = math.ceil(max(MIN_STEPS, per_epoch, min(DEFAULT_EPOCHS * per_epoch, MAX_STEPS)))

@@ -12,7 +12,7 @@ from hf_seqgan.game.trainer import GameTrainer
 from hf_seqgan.models.tokens import filler_id
 from hf_seqgan.training.adversarial import AdversarialPhase
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
-from hf_seqgan.training.encoding import Collator
+from hf_seqgan.training.batches import Collator
 from hf_seqgan.training.players import Players, RewardFunction
 from hf_seqgan.training.pretraining import DiscriminatorPhase, MLEPhase
 

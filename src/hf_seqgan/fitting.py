@@ -1,0 +1,67 @@
+"""The steps of `SeqGAN.fit`: check the settings, prepare the corpus, train, save and report."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hf_seqgan import runs
+from hf_seqgan.data.builtin import ATTRIBUTE_COLUMNS, builtin_rows
+from hf_seqgan.data.corpus import prepare_corpus
+from hf_seqgan.data.settings import CorpusSettings, TokenizerSettings
+from hf_seqgan.game import checkpoints
+from hf_seqgan.saving import TextRun
+from hf_seqgan.settings import declared_settings, refuse_unknown
+from hf_seqgan.training.arguments import SeqGANTrainingArguments
+from hf_seqgan.training.assembly import assemble
+from hf_seqgan.training.selection import describe_selection
+from hf_seqgan.training.settings import ModelSettings, PhaseSettings
+
+Run = TypeVar("Run", bound=TextRun)
+TRAINER_OPTIONS = ("callbacks", "reward_function")
+BUILTIN_SETTINGS = {
+    "attribute_columns": ATTRIBUTE_COLUMNS,
+    "embedding_size": 96,
+    "hidden_size": 128,
+    "dropout": 0.1,
+    "num_train_epochs": 6,
+    "discriminator_steps": 300,
+    "adversarial_steps": 60,
+    "num_evaluations": 4,
+    "num_eval_samples": 1000,
+}
+"""The grammar is easier than natural text, so the demonstration can be small and short."""
+
+logger = logging.getLogger(__name__)
+
+
+def fit(run_class: type[Run], source: Any, folder: Path, settings: Mapping[str, Any]) -> Run:
+    classes = (CorpusSettings, TokenizerSettings, ModelSettings, SeqGANTrainingArguments)
+    refuse_unknown(settings, [*TRAINER_OPTIONS, *(name for cls in classes for name in cls.names())])
+    settings = {**(BUILTIN_SETTINGS if source is None else {}), **settings, "output_dir": str(folder)}
+    reading, tokenizing = CorpusSettings.pick(settings), TokenizerSettings.pick(settings)
+    sizes, args = ModelSettings.pick(settings), SeqGANTrainingArguments.pick(settings)
+    resume = bool(args.resume_from_checkpoint)
+    if resume and (folder / runs.RUN_CONFIG).exists():
+        logger.info(f"The run in {folder} has already finished.")
+        return run_class.from_pretrained(folder)
+    corpus = prepare_corpus(builtin_rows() if source is None else source, reading)
+    runs.claim(folder, resume)
+    options = {name: settings[name] for name in TRAINER_OPTIONS if name in settings}
+    trainer, schema = assemble(corpus, tokenizing, sizes, args, **options)
+    trainer.train()
+
+    chosen = [(tokenizing, TokenizerSettings), (sizes, ModelSettings), (args, PhaseSettings)]
+    info = {
+        "settings": {f.name: getattr(of, f.name) for of, cls in chosen for f, _ in declared_settings(cls)}
+        | {"seed": args.seed},
+        "rows": corpus.splits.num_rows,
+        "selection": trainer.record.get("selection"),
+    }
+    run = run_class(trainer.model, trainer.discriminator, trainer.mle_model, trainer.processing_class, schema, info)
+    logger.info(describe_selection(info["selection"]))
+    if args.should_save:
+        run.write(folder, resume=True)
+        checkpoints.remove_all(folder)
+    trainer.accelerator.wait_for_everyone()
+    return run

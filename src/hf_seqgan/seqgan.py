@@ -1,0 +1,160 @@
+"""The short path from a table to samples."""
+
+import dataclasses
+import logging
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+from datasets import Dataset
+from datasets.fingerprint import generate_random_fingerprint
+
+from hf_seqgan import runs
+from hf_seqgan.data.reading import read_attribute_rows, read_rows
+from hf_seqgan.data.values import apply_value_rules
+from hf_seqgan.errors import InputError
+from hf_seqgan.evaluation.scores import evaluate_samples
+from hf_seqgan.saving import TextRun
+from hf_seqgan.settings import refuse_unknown
+from hf_seqgan.synthesis.requests import encode_attributes, plan_rows
+from hf_seqgan.synthesis.schema import fingerprints
+from hf_seqgan.synthesis.scoring import EncodedTexts
+from hf_seqgan.synthesis.settings import SampleSettings
+from hf_seqgan.synthesis.synthesizer import Synthesizer
+
+logger = logging.getLogger(__name__)
+
+
+class SeqGAN(TextRun):
+    """A trained run. Tables may be a path, Hub name, `Dataset`, `DataFrame`, mapping of columns or list."""
+
+    @classmethod
+    def fit(cls, source: Any = None, *, output_dir: str | Path | None = None, **settings: Any) -> Self:
+        """Train on `source`, or on the built-in corpus, and save the run if there is an `output_dir`.
+
+        `settings` are the flags of `hf-seqgan train`, any other `TrainingArguments`, `callbacks` and `reward_function`.
+        """
+        from hf_seqgan.fitting import fit  # Sampling need not wait for the Trainer's imports.
+
+        if output_dir is not None:
+            return fit(cls, source, Path(output_dir).expanduser(), settings)
+        if settings.get("resume_from_checkpoint"):
+            raise InputError("resume_from_checkpoint needs the output_dir of the run.")
+        with tempfile.TemporaryDirectory() as scratch:
+            return fit(cls, source, Path(scratch), {"save_strategy": "no"} | settings)
+
+    @property
+    def attributes(self) -> dict[str, list[str]]:
+        """The values of each attribute column."""
+        return dict(zip(self.generator.config.attribute_names, self.generator.config.attribute_values, strict=True))
+
+    def sample(
+        self,
+        n: int | None = None,
+        *,
+        attributes: Mapping[str, Any] | None = None,
+        requests: Any = None,
+        **settings: Any,
+    ) -> Dataset:
+        """`n` new rows in the training table's columns.
+
+        `attributes` fixes columns, and `requests` is a table with one row of attributes for each sample. The other
+        columns follow matching training rows. `settings` are those of `SampleSettings`, such as `temperature`.
+        """
+        types = pa.schema(dict.fromkeys(self.schema.columns, pa.string()))
+        batches = self.stream(n, attributes=attributes, requests=requests, **settings)
+        table = pa.Table.from_batches([pa.record_batch(batch, types) for batch in batches], types)
+        return Dataset(table, fingerprint=generate_random_fingerprint())
+
+    def stream(
+        self,
+        n: int | None = None,
+        *,
+        attributes: Mapping[str, Any] | None = None,
+        requests: Any = None,
+        **settings: Any,
+    ) -> Iterator[dict[str, list[str]]]:
+        """The rows of `sample` as batches of columns, in constant memory."""
+        refuse_unknown(settings, SampleSettings.names())
+        options = SampleSettings(**settings)
+        requested = {} if requests is None else self._read_requests(requests)
+        n = len(next(iter(requested.values()), range(10))) if n is None else n
+        if not hasattr(n, "__index__") or n < 1:
+            raise InputError(f"n should be a whole number of at least 1, but it is {n!r}.")
+        generator = self.mle if options.model == "mle" else self.generator
+        synthesizer = Synthesizer(generator, self.tokenizer, self.schema, options)
+        plan = plan_rows(
+            self.schema, generator.config, n, attributes or {}, requested, options.balance, synthesizer.rng
+        )
+        return synthesizer.rows(plan)
+
+    def score(self, texts: Any, *, attributes: Mapping[str, Any] | None = None, **reading: Any) -> list[float]:
+        """The discriminator's P(real) of each row, judged with `attributes` and the table's own attribute columns."""
+        if isinstance(texts, Sequence) and not len(texts):
+            return []
+        rows = self._read(texts, keep_empty=True, **reading)
+        count = len(rows[self.schema.text_column])
+        rows |= {name: [value] * count for name, value in (attributes or {}).items()}
+        return self._encode(rows).real_probabilities(self.discriminator)
+
+    def evaluate(
+        self,
+        references: Any,
+        *,
+        training: Any = None,
+        n: int | None = None,
+        temperature: float = 1.0,
+        model: str = "seqgan",
+        seed: int = 0,
+        **settings: Any,
+    ) -> dict[str, Any]:
+        """`evaluate_samples` on `n` new samples, by default as many as `references`, with the references' NLL."""
+        real = self._read(references)
+        text = self.schema.text_column
+        samples = self.sample(len(real[text]) if n is None else n, temperature=temperature, model=model, seed=seed)
+        scores = evaluate_samples(
+            samples,
+            real,
+            training=None if training is None else self._read(training),
+            text_column=text,
+            attribute_columns=[name for name in self.attributes if name in real],
+            seed=seed,
+            **settings,
+        )
+        if training is None and self.schema.corpus_fingerprints is not None:
+            scores["copy_rate"] = float(self.schema.in_corpus(fingerprints(samples[text][:])).mean())
+        nll = self._encode(real, strict=False).nll(self.mle if model == "mle" else self.generator, temperature)
+        return scores | {"heldout_nll": nll, "temperature": temperature, "model": model}
+
+    def save_pretrained(self, folder: str | Path) -> None:
+        """Write the run into a folder that holds no other."""
+        self.write(Path(folder).expanduser())
+
+    def push_to_hub(self, repo_id: str, *, private: bool | None = None, token: str | None = None) -> str:
+        """Upload the models, tokenizer and card. The report and the corpus's fingerprints stay here."""
+        shared = dataclasses.replace(self, schema=dataclasses.replace(self.schema, corpus_fingerprints=None))
+        return runs.push(shared.write, repo_id, private=private, token=token)
+
+    def _read(self, source: Any, text_column: str | None = None, **options: Any) -> dict[str, list[str]]:
+        """A table's text and whichever attribute columns it has, named and spelled as in training."""
+        own_name = self.schema.text_column
+        rows = read_rows(source, text_column=text_column or own_name, optional_columns=list(self.attributes), **options)
+        texts = rows.pop(text_column or own_name)
+        return {own_name: texts} | {name: apply_value_rules(self.schema.value_rules, name, rows[name]) for name in rows}
+
+    def _read_requests(self, source: Any) -> dict[str, list[str]]:
+        if not self.attributes:
+            raise InputError("Cannot take requests: this run was trained without attribute_columns.")
+        requested = read_attribute_rows(source, [*self.attributes, self.schema.text_column])
+        requested.pop(self.schema.text_column, None)
+        if not requested:
+            raise InputError(f"The requests have none of the attribute columns: {', '.join(self.attributes)}.")
+        return requested
+
+    def _encode(self, rows: dict[str, list[str]], strict: bool = True) -> EncodedTexts:
+        columns = dict(rows)
+        texts = columns.pop(self.schema.text_column)
+        ids = encode_attributes(columns, len(texts), self.generator.config, self.schema.value_rules, strict=strict)
+        return EncodedTexts(self.generator, self.tokenizer, texts, ids)

@@ -1,0 +1,1 @@
+"""From a trained generator to rows of the user's table."""

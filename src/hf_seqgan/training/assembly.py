@@ -1,0 +1,98 @@
+"""A tokenizer, two new models and their trainer, made to fit a corpus."""
+
+import logging
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import torch
+from datasets import Dataset
+from datasets.fingerprint import generate_random_fingerprint
+from torch import Tensor
+from transformers import PreTrainedTokenizerFast, set_seed
+
+from hf_seqgan.data.corpus import Corpus
+from hf_seqgan.data.settings import TokenizerSettings
+from hf_seqgan.data.tokenization import encode_split, train_tokenizer
+from hf_seqgan.models.configuration import SeqGANDiscriminatorConfig, SeqGANGeneratorConfig
+from hf_seqgan.models.discriminator import SeqGANDiscriminator
+from hf_seqgan.models.generator import SeqGANGenerator
+from hf_seqgan.synthesis.mix import AttributeMix
+from hf_seqgan.synthesis.requests import encode_attributes
+from hf_seqgan.synthesis.schema import Schema, fingerprints
+from hf_seqgan.training.arguments import SeqGANTrainingArguments
+from hf_seqgan.training.settings import ModelSettings
+from hf_seqgan.training.trainer import SeqGANTrainer
+
+logger = logging.getLogger(__name__)
+
+
+def assemble(
+    corpus: Corpus,
+    tokenizing: TokenizerSettings,
+    sizes: ModelSettings,
+    args: SeqGANTrainingArguments,
+    **trainer_options: Any,
+) -> tuple[SeqGANTrainer, Schema]:
+    train, validation = (corpus.splits[name].to_dict() for name in ("train", "validation"))
+    texts, validation_texts = train.pop(corpus.text_column), validation.pop(corpus.text_column)
+    tokenizer = train_tokenizer(texts, tokenizing.tokenizer, tokenizing.vocab_size)
+    train_ids, train_losses = encode_split(tokenizer, texts, tokenizing.max_length)
+    validation_ids, validation_losses = encode_split(tokenizer, validation_texts, tokenizing.max_length, "validation")
+    for line in (*corpus.summary, f"The vocabulary has {len(tokenizer):,} tokens.", *train_losses, *validation_losses):
+        logger.info(line)
+
+    set_seed(args.seed)
+    attributes = {name: sorted(set(train[name])) for name in corpus.attribute_columns}
+    generator, discriminator = new_models(tokenizer, attributes, max(map(len, train_ids)) - 1, sizes)
+    train_attributes = encode_attributes(train, len(texts), generator.config, {})
+    validation_attributes = encode_attributes(validation, len(validation_texts), generator.config, {}, strict=False)
+    trainer = SeqGANTrainer(
+        generator,
+        discriminator,
+        args,
+        train_dataset=_dataset(train_ids, train_attributes),
+        eval_dataset=_dataset(validation_ids, validation_attributes),
+        processing_class=tokenizer,
+        **trainer_options,
+    )
+    known = torch.from_numpy(np.unique(fingerprints([*texts, *validation_texts])))
+    columns = corpus.splits["train"].column_names
+    return trainer, Schema(columns, corpus.text_column, corpus.value_rules, AttributeMix.of(train_attributes), known)
+
+
+def new_models(
+    tokenizer: PreTrainedTokenizerFast, attributes: dict[str, list[str]], max_length: int, sizes: ModelSettings
+) -> tuple[SeqGANGenerator, SeqGANDiscriminator]:
+    shared: dict[str, Any] = {
+        "vocab_size": len(tokenizer),
+        "bos_token_id": tokenizer.bos_token_id,
+        "eos_token_id": tokenizer.eos_token_id,
+        "pad_token_id": tokenizer.pad_token_id,
+        "attribute_names": list(attributes),
+        "attribute_values": list(attributes.values()),
+    }
+    generator = SeqGANGeneratorConfig(
+        **shared,
+        unk_token_id=tokenizer.unk_token_id,
+        max_sequence_length=max_length,
+        embedding_size=sizes.embedding_size,
+        hidden_size=sizes.hidden_size,
+        num_hidden_layers=sizes.num_hidden_layers,
+        dropout=sizes.dropout,
+        tie_word_embeddings=True,
+    )
+    discriminator = SeqGANDiscriminatorConfig(
+        **shared,
+        embedding_size=sizes.discriminator_embedding_size,
+        kernel_sizes=list(sizes.kernel_sizes),
+        num_filters=sizes.num_filters[0] if len(sizes.num_filters) == 1 else sizes.num_filters,
+        dropout=sizes.discriminator_dropout,
+    )
+    return SeqGANGenerator(generator), SeqGANDiscriminator(discriminator)
+
+
+def _dataset(input_ids: list[list[int]], attribute_ids: Tensor) -> Dataset:
+    columns = {"input_ids": input_ids, "attribute_ids": attribute_ids.tolist()}
+    table = pa.table({name: pa.array(rows, pa.list_(pa.int32())) for name, rows in columns.items()})
+    return Dataset(table, fingerprint=generate_random_fingerprint())

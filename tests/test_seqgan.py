@@ -1,0 +1,131 @@
+import json
+import logging
+import shutil
+from collections import Counter
+
+import pytest
+import torch
+from transformers import pipeline
+
+from hf_seqgan import InputError, SeqGAN
+
+PRAISE = ("great", "fresh", "lovely")
+
+
+def praises(text):
+    return any(word in text for word in PRAISE)
+
+
+def test_rows_have_the_users_columns_and_say_what_was_asked(gan):
+    rows = gan.sample(300, attributes={"stars": 5}, seed=0)
+    assert rows.column_names == ["Stars", "review", "dish"]
+    assert set(rows["Stars"]) == {"5"} and set(rows["dish"]) == {"pizza", "salad"}
+    assert sum(praises(row["review"]) and row["dish"] in row["review"] for row in rows) > 270
+    assert not any("<" in text or " ." in text for text in rows["review"])
+
+
+def test_with_nothing_fixed_rows_follow_the_datas_mix(gan):
+    counts = Counter(gan.sample(10_000, seed=0)["Stars"])
+    assert counts.total() == 10_000 and counts["1"] / 10_000 == pytest.approx(0.6, abs=0.03)
+
+
+def test_a_seed_repeats_samples_and_no_seed_does_not(gan):
+    assert gan.sample(20, seed=1)[:] == gan.sample(20, seed=1)[:] != gan.sample(20, seed=2)[:]
+    assert gan.sample(20)[:] != gan.sample(20)[:]
+
+
+def test_balance_gives_equal_shares(gan):
+    assert set(Counter(gan.sample(90, balance="dish")["dish"]).values()) == {30}
+
+
+def test_requests_come_back_in_order_even_for_an_unseen_combination(gan, tmp_path):
+    (tmp_path / "wanted.csv").write_text("DISH;stars\nsoup;5\npizza;1\nsoup;\n")
+    rows = gan.sample(requests=tmp_path / "wanted.csv")
+    assert (rows["dish"][:], rows["Stars"][:]) == (["soup", "pizza", "soup"], ["5", "1", "1"])
+
+
+def test_samples_begin_with_the_prompt(gan):
+    assert all(text.startswith("Honestly, the soup") for text in gan.sample(9, prompt="Honestly, the soup")["review"])
+
+
+def test_filters_hold_and_report_their_shortfall(gan, reviews, caplog):
+    texts = gan.sample(40, unique=True, novel=True, temperature=1.5, seed=0)["review"][:]
+    assert len(set(texts)) == 40 and not set(texts) & set(reviews["review"])
+    with caplog.at_level(logging.WARNING):
+        assert len(gan.sample(40, attributes={"Stars": 1, "dish": "soup"}, unique=True, top_k=1)) == 1
+    assert "only 1 of 40" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"attributes": {"dish": "cake"}}, "'pizza', 'salad', 'soup'"),
+        ({"attributes": {"dish": ""}}, "'pizza', 'salad', 'soup'"),
+        ({"attributes": {"size": "big"}}, "'Stars', 'dish'"),
+        ({"attributes": {"dish": "soup"}, "balance": "dish"}, "chosen twice"),
+        ({"prompt": "Today the zebra"}, "zebra"),
+        ({"temperature": 0}, "temperature"),
+        ({"temprature": 1}, "Did you mean temperature"),
+        ({"n": -1}, "at least 1"),
+    ],
+)
+def test_a_bad_request_names_its_cause(gan, options, message):
+    with pytest.raises(InputError, match=message):
+        gan.sample(**options)
+
+
+def test_scores_do_not_depend_on_neighbours_and_equal_the_pipelines(gan, run_folder):
+    texts = ["Today the soup was cold.", "", "the " * 90 + "soup", "Again the pizza was great!"]
+    scores = gan.score(texts)
+    assert scores == pytest.approx([gan.score([text, "x"])[0] for text in texts], abs=1e-6)
+    classify = pipeline("text-classification", str(run_folder / "discriminator"), top_k=None)
+    piped = [next(item["score"] for item in result if item["label"] == "real") for result in classify(texts)]
+    assert scores == pytest.approx(piped, abs=1e-5)
+    table = {"review": texts, "Stars": ["5"] * 4}
+    assert gan.score(table) == gan.score(texts, attributes={"Stars": 5}) != scores
+
+
+def test_the_generation_pipeline_takes_attributes(run_folder):
+    torch.manual_seed(0)
+    write = pipeline("text-generation", str(run_folder))
+    for stars in ("1", "5"):
+        results = write("Today the", attributes={"Stars": stars, "dish": "pizza"}, num_return_sequences=30)
+        texts = [result["generated_text"] for result in results]
+        assert sum(text.startswith("Today the pizza was") and praises(text) == (stars == "5") for text in texts) > 24
+
+
+def test_evaluate_gives_the_stock_loss_as_heldout_nll(gan):
+    text = "Today the soup was cold."
+    ids = torch.tensor([[*gan.tokenizer(text).input_ids, gan.tokenizer.eos_token_id]])
+    assert gan.evaluate([text], n=5)["heldout_nll"] == pytest.approx(gan.generator(ids, labels=ids).loss.item())
+
+
+def test_a_saved_copy_samples_alike_and_holds_no_pickle(gan, tmp_path):
+    gan.save_pretrained(tmp_path)
+    assert SeqGAN.from_pretrained(tmp_path).sample(9, seed=0)[:] == gan.sample(9, seed=0)[:]
+    assert {path.suffix for path in tmp_path.rglob("*.*")} <= {".json", ".safetensors", ".py", ".md"}
+    with pytest.raises(InputError, match="already holds"):
+        gan.save_pretrained(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["mle/model.safetensors", "config.json", "tokenizer.json", "run_config.json"])
+def test_a_damaged_run_is_refused(run_folder, tmp_path, name):
+    file = shutil.copytree(run_folder, tmp_path / "copy") / name
+    file.write_bytes(file.read_bytes()[:-40])
+    with pytest.raises(InputError, match="damaged"):
+        SeqGAN.from_pretrained(tmp_path / "copy")
+
+
+def test_a_newer_format_is_refused(run_folder, tmp_path):
+    file = shutil.copytree(run_folder, tmp_path / "copy") / "run_config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 99}))
+    with pytest.raises(InputError, match="newer format 99"):
+        SeqGAN.from_pretrained(tmp_path / "copy")
+
+
+def test_a_handful_of_chinese_lines_trains_without_settings_or_files(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = [f"{who}今天{what}。" for who in "我你他她" for what in ("跑步", "游泳", "打球")]
+    texts = SeqGAN.fit(lines, **tiny | {"num_train_epochs": 80, "keep": "last"}).sample(20, seed=0)["text"]
+    assert sum(text in lines for text in texts) > 10 and not any(" " in text for text in texts)
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,188 @@
+import copy
+import errno
+import json
+import signal
+
+import pytest
+import torch
+from transformers import Trainer, TrainerCallback
+
+from hf_seqgan import InputError, SeqGANTrainer, SeqGANTrainingArguments
+from hf_seqgan.errors import TrainingError
+from hf_seqgan.models.sampling import sample_sequences
+from hf_seqgan.training.selection import describe_selection, improves
+
+
+@pytest.fixture
+def make_trainer(players, tiny, tmp_path):
+    def make(folder="run", callbacks=None, reward_function=None, rows=96, dropout=0.1, **settings):
+        teacher, _ = players(8, seed=5)
+        sequences = sample_sequences(teacher, rows + 24, max_new_tokens=6).tolist()
+        data = [{"input_ids": [token for token in row if token]} for row in sequences]
+        settings = tiny | {"num_train_epochs": 1, "output_dir": str(tmp_path / folder)} | settings
+        return SeqGANTrainer(
+            *players(8, dropout=dropout),
+            SeqGANTrainingArguments.pick(settings),
+            train_dataset=data[:rows],
+            eval_dataset=data[rows:],
+            callbacks=callbacks,
+            reward_function=reward_function,
+        )
+
+    return make
+
+
+def weights(trainer):
+    return copy.deepcopy([model.state_dict() for model in (trainer.model, trainer.discriminator, trainer.mle_model)])
+
+
+def same(first, second):
+    return all(torch.equal(first[name], second[name]) for name in first)
+
+
+class At(TrainerCallback):
+    def __init__(self, step, action):
+        self.step, self.action = step, action
+
+    def on_step_begin(self, args, state, control, model, **kwargs):
+        if state.global_step == self.step:
+            self.action(model)
+
+
+def test_train_logs_every_phase_to_callbacks_and_nothing_to_stdout(make_trainer, capsys):
+    logged = {}
+
+    class Listener(TrainerCallback):
+        def on_log(self, args, state, control, logs, **kwargs):
+            logged.update(logs)
+
+    trainer = make_trainer(callbacks=[Listener()], disable_tqdm=False)
+    assert isinstance(trainer, Trainer) and trainer.train().global_step == 6 + 6 + 4
+    assert logged.keys() >= {"mle/nll", "eval_mle/nll", "eval_discriminator/heldout_auc", "eval_adversarial/nll"}
+    assert logged.keys() >= {f"adversarial/{name}" for name in ("reward", "entropy", "kl")}
+    assert logged.keys() >= {f"eval_adversarial/{a}_{b}" for a in ("train", "heldout") for b in ("auc", "accuracy")}
+    assert 0 < logged["adversarial/reward"] < 1
+    assert capsys.readouterr().out == ""
+
+
+def test_phases_run_alone_change_their_own_player_and_add_up_to_train(make_trainer):
+    whole, parts = make_trainer("whole", keep="last"), make_trainer("parts", keep="last")
+    whole.train()
+    for phase, expected in (
+        (parts.pretrain_generator, [False, True, False]),
+        (parts.pretrain_discriminator, [True, False, True]),
+        (parts.train_adversarial, [False, False, True]),
+    ):
+        before = weights(parts)
+        phase()
+        assert list(map(same, before, weights(parts))) == expected
+    assert all(map(same, weights(whole), weights(parts)))
+
+
+@pytest.mark.parametrize("settings", [{}, {"reward_mode": "sequence"}, {"recipe": "paper", "num_rollouts": 2}])
+def test_a_toy_reward_teaches_what_a_constant_reward_does_not(make_trainer, settings):
+    def share_after(reward_function):
+        common = {"adversarial_steps": 40, "adversarial_learning_rate": 0.01, "adversarial_batch_size": 128}
+        common |= {"discriminator_weight": 0, "discriminator_updates": 0, "keep": "last", "save_strategy": "no"}
+        trainer = make_trainer(reward_function=reward_function, **common | settings)
+        trainer.train_adversarial()
+        return (sample_sequences(trainer.model, 1000, max_new_tokens=6) == 7).any(1).float().mean()
+
+    assert share_after(lambda texts: ["7" in text for text in texts]) > 0.9
+    assert share_after(lambda texts: [1.0] * len(texts)) < 0.7
+
+
+def test_a_collapsing_generator_is_not_kept(make_trainer):
+    trainer = make_trainer(
+        reward_function=lambda texts: [text.count("7") for text in texts],
+        adversarial_steps=40,
+        adversarial_learning_rate=0.05,
+    )
+    trainer.train()
+    selection = trainer.record["selection"]
+    assert selection["last"]["merit"] > selection["mle"]["merit"] + 1
+    assert same(trainer.model.state_dict(), trainer.mle_model.state_dict())
+    assert "changed nothing" in describe_selection(selection)
+
+
+def test_only_a_clear_gain_without_collapse_or_copying_improves():
+    mle = {"nll": 2.0, "copy_rate": 0.01, "merit": 0.5}
+    assert improves(mle | {"merit": 0.6, "nll": 2.1}, mle, mle, 0.15)
+    for change in ({"merit": 0.505}, {"merit": 0.9, "nll": 2.2}, {"merit": 0.9, "copy_rate": 0.2}):
+        assert not improves(mle | change, mle, mle, 0.15)
+
+
+def test_accumulation_gives_the_weights_of_the_larger_batch(make_trainer):
+    large = make_trainer("large", dropout=0.0)
+    small = make_trainer("small", dropout=0.0, per_device_train_batch_size=8, gradient_accumulation_steps=2)
+    large.pretrain_generator(), small.pretrain_generator()
+    torch.testing.assert_close(small.model.state_dict(), large.model.state_dict(), atol=1e-4, rtol=0)
+
+
+def test_bf16_follows_the_full_precision_run(make_trainer):
+    from accelerate.state import AcceleratorState
+
+    losses = []
+    for bf16 in (True, False):
+        trainer = make_trainer(str(bf16), bf16=bf16)
+        trainer.train()
+        losses.append(trainer.record["mle_nll"])
+        AcceleratorState._reset_state(True)
+    assert losses[0] == pytest.approx(losses[1], abs=0.02)
+
+
+def test_a_corpus_smaller_than_a_batch_trains(make_trainer):
+    assert make_trainer(rows=3).train().global_step == 1 + 6 + 4
+
+
+@pytest.mark.parametrize("step", [1, 5, 8, 13, 15])
+def test_an_interrupted_run_resumes_to_the_same_weights(make_trainer, step):
+    number = signal.SIGINT if step < 10 else signal.SIGTERM
+    settings = {"keep": "last", "rollout_lag": 0.5, "gradient_accumulation_steps": 2, "num_train_epochs": 2}
+    unbroken = make_trainer("unbroken", **settings)
+    unbroken.train()
+    with pytest.raises(KeyboardInterrupt, match=f"step {step + 1}"):
+        make_trainer(callbacks=[At(step, lambda _: signal.raise_signal(number))], **settings).train()
+    resumed = make_trainer(**settings)
+    resumed.train(resume_from_checkpoint=True)
+    assert all(map(same, weights(unbroken), weights(resumed)))
+    assert resumed.record == unbroken.record
+
+
+@pytest.mark.parametrize("fault", ["not finite", "disk full"])
+def test_a_fault_stops_training_and_spares_the_last_checkpoint(make_trainer, tmp_path, monkeypatch, fault):
+    def full_disk(*args, **kwargs):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def strike(model):
+        model.head.bias.data.fill_(torch.nan) if fault == "not finite" else monkeypatch.setattr(
+            torch, "save", full_disk
+        )
+
+    with pytest.raises(TrainingError, match=fault):
+        make_trainer(callbacks=[At(4, strike)]).train()
+    monkeypatch.undo()
+    assert [path.name for path in (tmp_path / "run").iterdir()] == ["checkpoint-3"]
+    assert make_trainer().train(resume_from_checkpoint=True).global_step == 16
+
+
+def test_a_checkpoint_that_does_not_fit_is_refused_with_the_reason(make_trainer, tmp_path):
+    make_trainer().train()
+    folder = tmp_path / "run" / "checkpoint-16"
+    with pytest.raises(InputError, match=r"kl_weight was .* and is now 7"):
+        make_trainer(kl_weight=7).train(resume_from_checkpoint=True)
+    (folder / "optimizer.pt").write_bytes(b"")
+    with pytest.raises(InputError, match=r"damaged: optimizer\.pt"):
+        make_trainer().train(resume_from_checkpoint=True)
+    (folder / "manifest.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(InputError, match="newer format"):
+        make_trainer().train(resume_from_checkpoint=str(folder))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"num_rollouts": 0}, {"learning_rate": float("nan")}, {"recipe": "other"}, {"rollout_lag": 2}, {"max_steps": 5}],
+)
+def test_nonsense_settings_are_refused_by_name(settings):
+    with pytest.raises(InputError, match=next(iter(settings))):
+        SeqGANTrainingArguments(**settings)
