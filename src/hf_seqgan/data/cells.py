@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -25,7 +26,7 @@ _REPLACEMENTS = {
 def cell_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if value is None or value != value:  # NaN is how pandas spells an empty cell.
+    if value is None or (isinstance(value, float) and math.isnan(value)):  # NaN is how pandas spells an empty cell.
         return ""
     if isinstance(value, bool):
         return str(value).lower()

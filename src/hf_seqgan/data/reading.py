@@ -1,5 +1,6 @@
 """Any source of rows as a table of strings."""
 
+import difflib
 import functools
 import os
 import re
@@ -22,6 +23,7 @@ from hf_seqgan.errors import InputError
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 _JSON = {".json", ".jsonl", ".ndjson"}
 _WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+_TOTAL = re.compile(r"((grand )?totals?|sum|合计|总计)[:：]?", re.IGNORECASE)
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _FILE_EXTENSION = re.compile(r"\.[A-Za-z]\w{0,6}$")
 
@@ -44,15 +46,18 @@ def read_rows(
     table = table.select(list(found.values())).rename_columns(list(found))
     if not keep_empty:
         table = table.filter(pc.not_equal(table[0], ""))
+    if not len(table):
+        raise InputError(f"Column {table.column_names[0]!r} of {describe(source)} is empty.")
     return table.to_pydict()
 
 
 def read_attribute_rows(source: Any, attribute_columns: Sequence[str], **options: Any) -> dict[str, list[str]]:
-    """Those of `attribute_columns` that a table of requested rows holds. Any other column is an error."""
+    """Those of `attribute_columns` that a table of requested rows holds. It needs no text column."""
     table, origin = read_table(source, wanted=attribute_columns, **options), describe(source)
     present = [name for name in attribute_columns if holds(table.column_names, [name])]
+    absent = [name for name in attribute_columns if name not in present]
     for name in table.column_names:
-        if not holds(present, [name]):
+        if not present or (not holds(present, [name]) and difflib.get_close_matches(name.lower(), absent, cutoff=0.7)):
             raise InputError(f"Column {name!r} of {origin} is not among the attributes: {listed(attribute_columns)}.")
     return {name: table[find_column(table.column_names, name, origin)].to_pylist() for name in present}
 
@@ -69,7 +74,8 @@ def read_table(
 ) -> pa.Table:
     """Read a file, Hub name, `Dataset`, `DatasetDict`, `DataFrame` or list. Every cell becomes a string.
 
-    The `wanted` column names tell the header from titles above it. Blank rows are dropped unless `keep_empty`.
+    The `wanted` column names tell the header from titles above it. Blank rows are dropped, but in a table of
+    one column `keep_empty` keeps them as empty texts.
     """
     origin, source = describe(source), resolve(source, dataset_config)
     if is_split_up(source):
@@ -81,7 +87,8 @@ def read_table(
     table = table.rename_columns(text_array(table.column_names).to_pylist())
     filled = [pc.not_equal(column, "") for column in table.columns]
     table = table.select([i for i, name in enumerate(table.column_names) if name or pc.any(filled[i]).as_py()])
-    if table.num_columns and not keep_empty and not pc.all(keep := functools.reduce(pc.or_, filled)).as_py():
+    drop_blank = table.num_columns > (1 if keep_empty else 0)
+    if drop_blank and not pc.all(keep := functools.reduce(pc.or_, filled)).as_py():
         table = table.filter(keep)
     if not (table.num_columns and table.num_rows):
         raise InputError(f"There are no rows in {origin}.")
@@ -110,7 +117,10 @@ def locate_columns(
         )
     else:
         text = 0
-    found = {text_column or names[text]: text}
+    last = [column[-1].as_py() for column in table.columns]
+    if _TOTAL.fullmatch(last.pop(text)) and re.fullmatch(r"[\d\W]+", "".join(last)):
+        raise InputError(f"The last row of {origin} looks like a row of totals, not a text. Remove it.")
+    found = {text_column or ("text" if holds(names, ["text"]) else names[text]): text}
     present = [name for name in optional_columns if holds(names, [name]) and name not in attribute_columns]
     for name in (*attribute_columns, *present):
         if (position := find_column(names, name, origin)) in found.values():
@@ -161,6 +171,11 @@ def _read_file(path: Path, wanted: Sequence[str], encoding: str | None, sheet: s
                 return read_delimited(file, str(path), _DELIMITERS[suffix], wanted)
             if suffix in _JSON:
                 return read_json(file, str(path))
+            # Excel's own text formats are tables, and their header shows it.
+            header = re.split(r"\t|[,;](?! )", file.readline(10_000).replace('"', ""))
+            file.seek(0)
+            if len(header) > 1 and holds(header, wanted):
+                return read_delimited(file, str(path), "\t", wanted)
             return table_from_rows(["text"], zip(file))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
@@ -195,11 +210,18 @@ def _read_object(source: Any, origin: str) -> pa.Table:
     raise InputError(f"Give a path, Hub name, Dataset, DataFrame or list, not {source!r:.60}.")
 
 
+def _is_text_if_binary(column: pa.ChunkedArray) -> bool:
+    try:
+        return "binary" not in str(column.type) or column.cast(STRING) is not None
+    except pa.ArrowInvalid:
+        return False
+
+
 def _as_strings(table: pa.Table, features: Mapping[str, Any]) -> pa.Table:
-    """Class labels become their names. Images, sound and other nested columns are left out."""
+    """Class labels become their names. Images, sound and other nested or binary columns are left out."""
     columns, names = [], []
     for name, column in zip(table.column_names, table.columns, strict=True):
-        if pa.types.is_nested(column.type):
+        if pa.types.is_nested(column.type) or not _is_text_if_binary(column):
             continue
         if labels := getattr(features.get(name), "names", None):
             column = pa.array(labels).take(pc.if_else(pc.less(column, 0), None, column))

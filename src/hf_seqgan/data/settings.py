@@ -29,7 +29,7 @@ class CorpusSettings(Settings):
     stop_words_file: str | None = setting(None, "A file of more words to remove, one a line.")
     split_longer_than: int | None = setting(None, "Split texts with more characters than this into sentences.", ge=0)
     value_map: tuple[str, ...] = setting((), "Attribute values to rename, each as OLD=NEW or COLUMN:OLD=NEW.")
-    merge_spellings: bool = setting(True, "Join attribute values that differ only in case, width or a final period.")
+    merge_spellings: bool = setting(True, "Join attribute values that differ only in case, width, a final . or .0.")
     bins: tuple[str, ...] = setting((), "Numeric attributes to cut into ranges of about equal size, as COLUMN=COUNT.")
 
     def __post_init__(self) -> None:
@@ -52,7 +52,7 @@ class CorpusSettings(Settings):
 
 @dataclasses.dataclass
 class TokenizerSettings(Settings):
-    tokenizer: TokenizerKind = setting(
+    tokenizer: TokenizerKind = setting(  # noqa: RUF009
         "auto",
         "The kind of token. auto takes characters for Chinese and the like, words for other scripts, and BPE when "
         "there are too many words. jieba takes Chinese words.",

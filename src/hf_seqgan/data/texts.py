@@ -1,6 +1,7 @@
 """The steps that prepare texts. Each counts what it changed."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from hf_seqgan.data.settings import CorpusSettings
 
 _CLOSERS = "\"'”’)）」』"
 _SENTENCE_END = regex.compile(
-    rf"(?<=[。！？][{_CLOSERS.replace(chr(34), '')}]{{0,3}})(?![。！？!?{_CLOSERS}])"
+    rf"(?<=[。！？][{_CLOSERS}]{{0,3}})(?![。！？!?{_CLOSERS}])"
     rf"|(?<=[.!?…।؟][{_CLOSERS}]{{0,3}})(?<!\b(?:\p{{Lu}}|Mr|Mrs|Ms|Dr|Prof|St|No|vs|e\.g|i\.e)\.)\s"
     rf"|(?<={UNSPACED}[!?])(?={UNSPACED})|\n"
 )
@@ -33,9 +34,8 @@ def prepare_texts(table: pa.Table, column: str, settings: CorpusSettings, name: 
 
 
 def remove_duplicates(table: pa.Table, name: str, summary: list[str]) -> pa.Table:
-    keys = pc.binary_join_element_wise(*table.columns, pa.scalar("\0", STRING))  # Cells never hold a NUL.
     first = np.zeros(table.num_rows, bool)
-    first[np.unique(codes(keys), return_index=True)[1]] = True
+    first[np.unique(codes(*table.columns), return_index=True)[1]] = True
     return keep_rows(table, first, f"{name} that repeat an earlier row", summary)
 
 
@@ -45,9 +45,11 @@ def keep_rows(table: pa.Table, mask: pa.ChunkedArray | np.ndarray, dropped: str,
     return table.filter(mask) if count else table
 
 
-def codes(column: pa.ChunkedArray) -> np.ndarray:
-    """A number for each distinct string, in order of first appearance."""
-    return column.combine_chunks().dictionary_encode().indices.to_numpy()
+def codes(*columns: pa.ChunkedArray) -> np.ndarray:
+    """A number for each distinct row, in order of first appearance. Comparing 64-bit hashes copies no text."""
+    rows = zip(*(chain.from_iterable(_chunks(column)) for column in columns), strict=True)
+    hashes = np.fromiter(map(hash, rows), np.int64, len(columns[0]))
+    return pa.array(hashes).dictionary_encode().indices.to_numpy()
 
 
 def _chunks(column: pa.ChunkedArray) -> Iterator[list[str]]:
@@ -59,7 +61,7 @@ def _with_texts(table: pa.Table, column: str, chunks: list[pa.Array]) -> pa.Tabl
 
 
 def _split_sentences(table: pa.Table, column: str, limit: int, name: str, summary: list[str]) -> pa.Table:
-    chunks, sizes = [], []
+    chunks, sizes = [], list[int]()
     for texts in _chunks(table[column]):
         parts = [
             list(filter(None, map(str.strip, _SENTENCE_END.split(text)))) or [text] if len(text) > limit else [text]
@@ -69,7 +71,7 @@ def _split_sentences(table: pa.Table, column: str, limit: int, name: str, summar
         chunks.append(pa.array([sentence for part in parts for sentence in part], STRING))
     several = [size for size in sizes if size > 1]
     summary.append(f"Split {len(several):,} {name} into {sum(several):,} sentences.")
-    rows = np.repeat(np.arange(len(sizes)), np.array(sizes, int))
+    rows = np.repeat(np.arange(len(sizes)), np.array(sizes, np.int64))
     blanked = _with_texts(table, column, [pa.nulls(len(sizes), STRING)])  # A long text is not copied for each sentence.
     return _with_texts(blanked.take(rows), column, chunks)
 

@@ -22,6 +22,8 @@ MAX_VALUES = 10_000
 
 ValueRules = dict[str, dict[str, Any]]
 
+# The apostrophe that disarms a formula in CSV, a final period, and the ".0" of a whole number.
+_IDLE_MARKS = r"^'(?=[=+@-])|(?<=\w)[.。]$|(?<=\d)(?<!\.\d)\.0$"
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -82,7 +84,7 @@ def _key(value: str, rule: Mapping[str, Any]) -> str:
     if not rule.get("merge"):
         return value
     key = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
-    return re.sub(r"^'(?=[=+@-])|(?<=\w)[.。]$", "", key)  # The apostrophe is how CSV output disarms a formula.
+    return re.sub(_IDLE_MARKS, "", key)
 
 
 def _convert(value: str, rule: Mapping[str, Any]) -> str:

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TextIO
 
 from hf_seqgan.errors import InputError
@@ -83,7 +84,8 @@ def _disarm(value: Any) -> Any:
 
 
 def _write_csv(file: TextIO, names: list[str], batches: Iterable[Batch], delimiter: str = ",") -> None:
-    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+    # The writer quotes only the line breaks that are in its terminator, so it keeps CRLF and the CR goes here.
+    writer = csv.writer(SimpleNamespace(write=lambda line: file.write(line[:-2] + "\n")), delimiter=delimiter)
     writer.writerows(map(_disarm, row) for row in chain([names] if names else [], _rows(names, batches)))
 
 

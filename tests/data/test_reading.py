@@ -1,0 +1,222 @@
+import csv
+import json
+import random
+
+import pandas as pd
+import pytest
+import xlsxwriter
+from datasets import ClassLabel, Dataset, DatasetDict
+
+from hf_seqgan.data import records
+from hf_seqgan.data.reading import read_attribute_rows, read_rows, read_table
+from hf_seqgan.errors import InputError
+
+ROWS = {"text": ["Café, NA", "None", "你好"], "code": ["007", "NA", ""]}
+CSV = 'text,code\n"Café, NA",007\nNone,NA\n你好,\n'
+RECORDS = [dict(zip(ROWS, row, strict=True)) for row in zip(*ROWS.values(), strict=True)]
+CHINESE = ["该生上课认真，积极参加体育锻炼。", "他的身体素质很好，能够完成老师布置的任务。", "希望你以后继续努力。"] * 5
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="rows.csv", encoding="utf-8"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
+        return path
+
+    return save
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def save(sheets, start=(0, 0), merge=None):
+        with xlsxwriter.Workbook(tmp_path / "rows.xlsx") as book:
+            for name, rows in sheets.items():
+                sheet = book.add_worksheet(name)
+                if merge:
+                    sheet.merge_range(merge, "")
+                for i, row in enumerate(rows):
+                    sheet.write_row(start[0] + i, start[1], row)
+        return tmp_path / "rows.xlsx"
+
+    return save
+
+
+def read(source, **options):
+    return read_rows(source, attribute_columns=["code"], **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("data[1].CSV", CSV),
+        ("bom.csv", "\ufeff" + CSV.replace("\n", "\r\n")),
+        ("mac.csv", CSV.replace("\n", "\r")),
+        ("title.csv", "Report, 2024\n\n" + CSV),
+        ("notes.csv", "# Exported: today, by me\n" + CSV),
+        ("blank.csv", CSV.replace("None", ",\n  \nNone") + "\n,\n"),
+        ("header.csv", CSV.replace("text,code", " TEXT , Code")),
+        ("decomposed.csv", CSV.replace("é, ", "e\u0301,\u00a0")),
+        ("semicolons.csv", "text;code\nCafé, NA;007\nNone;NA\n你好;"),
+        ("declared.csv", "sep=|\ntext|code\nCafé, NA|007\nNone|NA\n你好|"),
+        ("trailing.csv", 'text,code\n"Café, NA",007,\nNone,NA,\n你好,,\n'),
+        ("index.csv", ',code,text\n0,007,"Café, NA"\n1,NA,None\n2,,你好\n'),
+        ("rows.tsv", "text\tcode\nCafé, NA\t007\nNone\tNA\n你好\t\n"),
+        ("excel.txt", "text\tcode\nCafé, NA\t007\nNone\tNA\n你好\t\n".encode("utf-16")),
+        ("rows.json", json.dumps(RECORDS, indent=1)),
+        ("wrapped.json", json.dumps({"version": 1, "data": RECORDS})),
+        ("columns.json", json.dumps(ROWS)),
+        ("pandas.json", pd.DataFrame(ROWS).to_json()),
+        ("split.json", pd.DataFrame(ROWS).to_json(orient="split")),
+        ("rows.jsonl", '{"text": "Café, NA", "code": "007"}\n\n{"Text": "None", "code": "NA"}\n{"text": "你好"}'),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value[-4:].strip(".").isalpha() else "",
+)
+def test_files_as_people_save_them_give_the_same_rows(saved, name, content):
+    assert read(saved(content, name)) == ROWS
+
+
+@pytest.mark.parametrize("make", [dict, pd.DataFrame, Dataset.from_dict, lambda rows: RECORDS])
+def test_objects_give_the_same_rows(make):
+    assert read(make(ROWS)) == ROWS
+
+
+def test_typed_cells_read_as_a_person_sees_them(saved, tmp_path):
+    frame = pd.DataFrame({"text": list("abc"), "code": [1, None, 2.5]})
+    frame.to_parquet(tmp_path / "rows.parquet")
+    assert read(frame)["code"] == read(tmp_path / "rows.parquet")["code"] == ["1", "", "2.5"]
+    assert read(saved('{"text": "a", "code": 1.50}\n{"text": "b", "code": true}', "a.jsonl"))["code"] == [
+        "1.50",
+        "true",
+    ]
+
+
+def test_class_labels_become_their_names(tmp_path):
+    rows = Dataset.from_dict({"text": list("abc"), "code": [1, 0, -1]}).cast_column(
+        "code", ClassLabel(names=["n", "p"])
+    )
+    rows.to_parquet(tmp_path / "rows.parquet")
+    DatasetDict(train=rows).save_to_disk(tmp_path / "folder")
+    for source in (rows, tmp_path / "rows.parquet", tmp_path / "folder"):
+        assert read(source)["code"] == ["p", "n", ""]
+    assert read(rows.select([1, 0])) == {"text": ["b", "a"], "code": ["n", "p"]}
+
+
+def test_only_hub_names_go_to_the_hub(monkeypatch):
+    calls = []
+    hub = DatasetDict(train=Dataset.from_dict(ROWS))
+    monkeypatch.setattr("datasets.load_dataset", lambda *arguments: calls.append(arguments) or hub)
+    for name in ("reviews.cvs", "data/reviews.csv", "reviews", "", "x" * 5000):
+        with pytest.raises(InputError, match="No such file"):
+            read(name)
+    assert read("me/reviews", dataset_config="small") == ROWS
+    assert calls == [("me/reviews", "small")]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("seed", range(10))
+def test_whatever_the_csv_module_writes_comes_back(tmp_path, delimiter, seed):
+    rng = random.Random(seed)
+    rows = [["x" + "".join(rng.choices("ab ,;|\"'\n字", k=rng.randrange(9))) + "y" for _ in "ab"] for _ in range(70)]
+    with (tmp_path / "rows.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows([["text", "code"], *rows])
+    assert [list(row) for row in zip(*read(tmp_path / "rows.csv").values(), strict=True)] == rows
+
+
+@pytest.mark.parametrize("block", [1, 7, 50])
+def test_json_is_the_same_wherever_a_block_ends(saved, monkeypatch, block):
+    monkeypatch.setattr(records, "_BLOCK", block)
+    assert read(saved(json.dumps(RECORDS, indent=2), "a.json")) == ROWS
+    with pytest.raises(InputError, match="Line 4 "):
+        read(saved("\n".join([*map(json.dumps, RECORDS), "{broken", "{}"]), "a.jsonl"))
+
+
+def test_unquoted_tsv_keeps_its_quotes(saved):
+    texts = ['"Unclosed', "plain", 'nine inch"']
+    assert read(saved("text\tcode\n" + "".join(f"{text}\t1\n" for text in texts), "a.tsv"))["text"] == texts
+
+
+def test_a_value_called_text_is_not_the_header(saved):
+    assert read_table(saved("message,kind\nhello,text\nbye,image\n")).column_names == ["message", "kind"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("comma.csv", "text,code\nhello, you,1\nbye,2\n", "Line 2 .* 3 cells instead of 2"),
+        ("shifted.csv", "text,code\nbye,\nhello, you,\n", "Line 3 .* 3 cells instead of 2"),
+        ("cut.csv", "text,code\nhello,1\nby", "Line 3 .* 1 cells instead of 2"),
+        ("quote.csv", 'text,code\nhello,1\n"bye,2\nagain,3\n', "Line 3 .* stray quote"),
+        ("twice.csv", "text,text\na,b\n", "2 columns named 'text'"),
+        ("other.csv", "review,code\na,b\n", "text_column .* 'review', 'code'"),
+        ("headless.csv", "The food was good.\nThe wine was not.\n", "looks like a text"),
+        ("totals.csv", "text,code\na,1\nb,2\nTotal,3\n", "totals"),
+        ("unfilled.csv", "text,code\n,1\n", "Column 'text' .* is empty"),
+        ("empty.csv", "", "no rows"),
+        ("header.csv", "text,code\n", "no rows"),
+        ("empty.txt", "\n \n", "no rows"),
+        ("cut.json", '[{"text": "a"},\n{"text": "b"}', "Line 2 .* not valid JSON"),
+        ("half.jsonl", '{"text": "a \\ud83d"}', "broken character"),
+        ("not.xlsx", CSV, "cannot be read as a workbook"),
+        ("not.parquet", CSV, "cannot be read as Parquet"),
+        ("image.txt", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a text file"),
+    ],
+)
+def test_broken_files_name_the_cause(saved, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read_rows(saved(content, name))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
+def test_chinese_needs_no_setting(saved, encoding):
+    assert read_rows(saved("\n".join(["评语", *CHINESE]), encoding=encoding)) == {"评语": CHINESE}
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("Café £5", "cp1252"), ("Делу", "cp1251"), ("穿翰鄙急", "gbk")])
+def test_an_ambiguous_encoding_is_not_guessed(saved, text, encoding):
+    path = saved("plain words\r\n" * 2000 + text + "\r\nmore", "a.txt", encoding)
+    with pytest.raises(InputError, match=r"Line 2001 .* set encoding"):
+        read_rows(path)
+    assert read_rows(path, encoding=encoding)["text"][-2] == text
+
+
+def test_the_encoding_setting_does_not_garble_unicode(saved):
+    assert read(saved(CSV), encoding="cp1252") == ROWS
+    with pytest.raises(InputError, match="Unknown encoding"):
+        read_rows(saved("a", "a.txt"), encoding="klingon")
+
+
+@pytest.mark.parametrize("start", [(0, 0), (3, 2)])
+def test_a_workbook_with_a_title_and_notes(workbook, start):
+    table = [["Report"], [], ["Text", "code"], *zip(*ROWS.values(), strict=True)]
+    assert read(workbook({"notes": [["About"], ["Made today"]], "rows": table, "unused": []}, start)) == ROWS
+
+
+@pytest.mark.parametrize(("start", "merge"), [((0, 0), "B2:B3"), ((2, 1), "C4:C5")])
+def test_a_merged_cell_belongs_to_each_of_its_rows(workbook, start, merge):
+    path = workbook({"rows": [["text", "code"], ["a", 3], ["b"], ["c"]]}, start, merge)
+    assert read(path)["code"] == ["3", "3", ""]
+
+
+def test_no_sheet_of_rows_is_silently_ignored(workbook):
+    path = workbook({"May": [["text"], ["a"]], "June": [["text"], ["b"]]})
+    with pytest.raises(InputError, match="'May', 'June'"):
+        read_rows(path)
+    assert read_rows(path, sheet="june") == {"text": ["b"]}
+
+
+def test_blank_lines_are_kept_on_request(saved):
+    path = saved("a\n\nb\x0cc\n", "a.txt")
+    assert read_rows(path, text_column="review", keep_empty=True) == {"review": ["a", "", "b\nc"]}
+    assert read_rows(path) == {"text": ["a", "b\nc"]}
+
+
+def test_columns_come_under_the_requested_names(saved):
+    rows = read_rows(saved("Eat Type,TEXT\npub,a\n"), text_column="text", optional_columns=["area", "eatType"])
+    assert list(rows.items()) == [("text", ["a"]), ("eatType", ["pub"])]
+
+
+def test_requested_rows_need_no_text_but_no_typos(saved):
+    assert read_attribute_rows(saved("id,City\n1,Rome\n"), ["city", "sport"]) == {"city": ["Rome"]}
+    with pytest.raises(InputError, match="'sprot'"):
+        read_attribute_rows(saved("city,sprot\nRome,judo\n"), ["city", "sport"])
