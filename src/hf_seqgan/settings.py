@@ -7,7 +7,7 @@ import dataclasses
 import difflib
 import functools
 from collections.abc import Iterable, Mapping
-from typing import Any, Self, get_type_hints
+from typing import Annotated, Any, Self, get_type_hints
 
 from hf_seqgan.errors import InputError
 
@@ -26,8 +26,7 @@ def refuse_unknown(names: Iterable[str], known: Iterable[str]) -> None:
             raise InputError(f"Unknown setting {name!r}.{hint}")
 
 
-@functools.cache
-def declared_settings(cls: type) -> list[tuple[dataclasses.Field[Any], Any]]:
+def declared_settings(cls: type) -> list[tuple[Any, Any]]:
     """The fields of `cls` that `setting` made, each with its type."""
     hints: dict[str, Any] = {}
     for base in reversed(cls.__mro__):
@@ -63,8 +62,6 @@ class Settings:
 
 @functools.cache
 def _adapter(hint: Any, **bounds: Any) -> Any:
-    from typing import Annotated
-
     import pydantic
 
     config = pydantic.ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)

@@ -29,7 +29,7 @@ def add_flags(parser: argparse.ArgumentParser, *classes: type[Settings], config:
                 options |= {"nargs": "?", "const": True, "metavar": "VALUE" if str in parts else "BOOL"}
             elif choices := [str(c) for part in parts if get_origin(part) is Literal for c in get_args(part)]:
                 options["metavar"] = f"{{{','.join(choices)}}}"
-            default = field.default_factory()  # type: ignore[misc]
+            default = field.default_factory()
             shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
             help = field.metadata["help"] + (f" Default: {shown}." if default else "")
             flag = f"--{field.name}"

@@ -30,6 +30,10 @@ PLAYERS_FILE = "players.pt"
 class GameTrainer(Trainer):
     """`model` is the generator. Subclasses call `run` with their phases."""
 
+    optimizer: Any
+    lr_scheduler: Any
+    control: TrainerControl
+
     def __init__(
         self,
         model: nn.Module,

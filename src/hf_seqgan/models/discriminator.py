@@ -56,7 +56,7 @@ class SeqGANDiscriminator(PreTrainedModel):
             nn.init.zeros_(module.bias)
 
     def pool(self, input_ids: Tensor, mask: Tensor) -> Tensor:
-        """Each filter's largest response, (B, filters). A text shorter than a filter is one window, filled with zeros."""
+        """Each filter's largest response, (B, filters). A text shorter than a filter is filled with zeros."""
         tokens_first = mask.sort(dim=1, descending=True, stable=True)
         lengths = mask.sum(1, keepdim=True)
         embedded = self.embedding(input_ids.gather(1, tokens_first.indices)) * tokens_first.values[..., None]
@@ -90,7 +90,7 @@ class SeqGANDiscriminator(PreTrainedModel):
         labels: Tensor | None = None,
         return_dict: Any = None,
     ) -> DiscriminatorOutput:
-        """With `labels`, the loss is the cross-entropy of real against generated, plus that of real rows' attributes."""
+        """With `labels`, the loss is the cross-entropy of the label plus that of real rows' attributes."""
         mask = token_mask(input_ids, self.config) if attention_mask is None else attention_mask.bool()
         output = self.classify(self.pool(input_ids, mask), attribute_ids)
         if labels is None:

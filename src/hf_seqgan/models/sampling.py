@@ -55,7 +55,7 @@ def complete(
     attribute_ids: Tensor | None = None,
     choice: Categorical = Categorical(),  # noqa: B008
 ) -> Tensor:
-    """`repeats` completions of each prefix `input_ids[rows[i], :lengths[i]]`, as (prefixes * repeats, 1 + max_new_tokens).
+    """`repeats` completions of each prefix `input_ids[rows[i], :lengths[i]]`, one after another.
 
     The prefixes must be unfinished. `max_new_tokens` counts from the start token.
     """
@@ -95,7 +95,7 @@ def sample_sequences(
     prompt_ids: list[int] | None = None,
     choice: Categorical = Categorical(),  # noqa: B008
 ) -> Tensor:
-    """`count` sequences, one for each row of `attribute_ids`, cut to the longest. A prompt begins with the start token."""
+    """`count` sequences, one for each row of `attribute_ids`, cut to the longest. Prompts have the start token."""
     prompt = torch.tensor([prompt_ids or [generator.config.bos_token_id]], device=generator.device)
     rows = prompt.new_zeros(count)
     if attribute_ids is not None and attribute_ids.numel():

@@ -5,6 +5,7 @@ addition where the product costs `embedding_size`. Windows inside a prefix are c
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -65,6 +66,7 @@ def _pool(discriminator: SeqGANDiscriminator, input_ids: Tensor, shared: SharedP
         for ids in (table_row[input_ids] * mask, table_row[shared.input_ids])
     )
     pooled = []
+    convolution: Any
     for width, convolution in zip(config.kernel_sizes, discriminator.convolutions, strict=True):
         offsets = torch.arange(width, dtype=torch.int, device=mask.device)
         first_new = (shared.lengths - width + 1).clamp(min=0)

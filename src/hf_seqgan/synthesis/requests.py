@@ -23,7 +23,7 @@ def encode_attributes(
     *,
     strict: bool = True,
 ) -> Tensor:
-    """(count, A) ids. Unstated are missing columns, blanks where training had none and, unless `strict`, unknown values."""
+    """(count, A) ids. Unstated: missing columns, blanks if training had none, unknown values unless `strict`."""
     ids = torch.full((count, len(config.attribute_names)), UNSTATED)
     for name, values in columns.items():
         column = _column(name, config)

@@ -38,7 +38,7 @@ class Synthesizer:
         self._refused: Counter[str] = Counter()
 
     def rows(self, blocks: Iterable[Tensor]) -> Iterator[dict[str, list[str]]]:
-        """A batch of columns for each block of attribute ids. Rows that never pass the filters are counted and left out."""
+        """A batch of columns for each block of attribute ids. Rows that never pass the filters are left out."""
         config, wanted, made = self.generator.config, 0, 0
         for attribute_ids in blocks:
             texts = self._accepted_texts(attribute_ids)
@@ -84,7 +84,7 @@ class Synthesizer:
         faults: list[str | None] = [None if text else "empty" for text in texts]
         if self.settings.novel or self.settings.unique:
             hashes = fingerprints(texts)
-            for row in self.schema.in_corpus(hashes).nonzero()[0] if self.settings.novel else ():
+            for row in self.schema.in_corpus(hashes).nonzero()[0].tolist() if self.settings.novel else ():
                 faults[row] = "copies of the corpus"
             for row, key in enumerate(hashes.tolist() if self.settings.unique else ()):
                 faults[row] = faults[row] or ("duplicates" if key in self._seen else None)

@@ -28,7 +28,8 @@ MAX_REFERENCE_ROWS = 20_000
 class Players:
     def __init__(self, trainer: GameTrainer, reward_function: RewardFunction | None) -> None:
         self.trainer, self.args, self.reward_function = trainer, trainer.args, reward_function
-        self.generator, self.discriminator = trainer.model, trainer.discriminator
+        self.generator = trainer.model
+        self.discriminator: Any = trainer.discriminator
         self.mle, self.best = self._keep_copy("mle"), self._keep_copy("best")
         self.lagged = self._keep_copy("lagged") if self.args.rollout_lag else None
         self.training = self._draw_rows(trainer.train_dataset, MAX_REFERENCE_ROWS)
@@ -81,7 +82,7 @@ class Players:
         return [[str(token) for token in row[1:length] if token != end] for row, length in rows]
 
     def validation_nll(self) -> float:
-        return mean_nll(self.generator, **self.validation)
+        return mean_nll(self.generator, self.validation["input_ids"], self.validation["attribute_ids"])
 
     def discriminator_loss(self, real: Batch) -> Tensor:
         """Real rows against as many samples, half of them written for attributes drawn column by column."""
@@ -99,12 +100,14 @@ class Players:
 
     def measure_discriminator(self, samples: Batch) -> dict[str, float]:
         """Samples against held-out rows and against training rows. A gap between the two is memorisation."""
-        generated = log_odds(self.discriminator, **samples)
+        generated = log_odds(self.discriminator, samples["input_ids"], samples["attribute_ids"])
         training = {name: values[:MAX_MEASURED_ROWS] for name, values in self.training.items()}
         return {
             f"{prefix}{name}": value
             for prefix, rows in (("heldout_", self.validation), ("train_", training))
-            for name, value in discrimination(log_odds(self.discriminator, **rows), generated).items()
+            for name, value in discrimination(
+                log_odds(self.discriminator, rows["input_ids"], rows["attribute_ids"]), generated
+            ).items()
             if prefix + name != "train_jsd"
         }
 

@@ -45,7 +45,7 @@ class PhaseSettings(Settings):
 
     discriminator_steps: int = setting(600, "Steps of discriminator pre-training.", ge=0)
     discriminator_batch_size: int = setting(64, "Real rows a step, beside as many generated ones.", ge=1, le=2**16)
-    discriminator_learning_rate: float = setting(2e-3, "The discriminator's learning rate.", gt=0, le=1)
+    discriminator_learning_rate: float = setting(4e-3, "The discriminator's learning rate.", gt=0, le=1)
 
     recipe: Literal["default", "paper"] = setting("default", "paper is the plain algorithm of Yu et al. 2017.")
     adversarial_steps: int = setting(200, "Policy-gradient updates.", ge=0)

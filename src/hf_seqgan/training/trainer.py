@@ -1,5 +1,6 @@
 """`SeqGANTrainer`: the three phases on the stock `Trainer` loop."""
 
+import zlib
 from typing import Any
 
 import torch
@@ -53,6 +54,13 @@ class SeqGANTrainer(GameTrainer):
     def mle_model(self) -> PreTrainedModel:
         """The generator as it was before the adversarial phase."""
         return self.players.mle
+
+    def setup(self) -> dict[str, Any]:
+        rows = [*self.players.training.values(), *self.players.validation.values()]
+        return super().setup() | {
+            "the corpus's checksum": zlib.crc32(b"".join(part.cpu().numpy().tobytes() for part in rows)),
+            "dropout": [getattr(model.config, "dropout", None) for model in (self.model, self.discriminator)],
+        }
 
     def train(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
         """Run all three phases."""
