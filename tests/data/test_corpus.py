@@ -88,7 +88,12 @@ def test_stop_words_go_as_whole_words(tmp_path):
     texts = ["The theory of the bathe", "it's a do-it-all, it is", "我的书it", "the"]
     corpus = prepare(texts, stop_words=["the"], stop_words_file=tmp_path / "stop.txt")
     assert everything(corpus) == ["it's a do-it-all, is", "theory of bathe", "我书"]
-    assert "Removed 6 stop words from the texts." in corpus.summary
+    assert any(line.startswith("Removed 6 stop words") for line in corpus.summary)
+
+
+def test_chinese_stop_words_spare_longer_words():
+    pytest.importorskip("rjieba")
+    assert everything(prepare(["老师的目的", "as well as you"], stop_words=["的", "as well as"])) == ["you", "老师目的"]
 
 
 def test_sentences_keep_their_attributes():

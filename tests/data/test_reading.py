@@ -102,6 +102,16 @@ def test_class_labels_become_their_names(tmp_path):
     assert read(rows.select([1, 0])) == {"text": ["b", "a"], "code": ["n", "p"]}
 
 
+def test_a_repository_of_csv_files_keeps_values_as_typed(saved, tmp_path_factory, monkeypatch):
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path_factory.mktemp("cache"))
+    assert read(saved(CSV, "train.csv").parent) == ROWS
+
+
+def test_a_label_beside_images_is_not_taken_for_the_text():
+    with pytest.raises(InputError, match="not text"):
+        read_rows(Dataset.from_dict({"image": [b"\xff\xd8"], "label": [1]}))
+
+
 def test_only_hub_names_go_to_the_hub(monkeypatch):
     calls = []
     hub = DatasetDict(train=Dataset.from_dict(ROWS))

@@ -153,7 +153,14 @@ def resolve(source: Any, dataset_config: str | None = None) -> Any:
     try:
         if (path / "dataset_dict.json").exists() or (path / "state.json").exists():
             return datasets.load_from_disk(str(path))
-        return datasets.load_dataset(str(path) if path.exists() else name, dataset_config)
+        load = functools.partial(datasets.load_dataset, str(path) if path.exists() else name, dataset_config)
+        splits = load()
+        if (first := next(iter(splits.values()))).info.builder_name != "csv":
+            return splits
+        # The CSV builder would turn NA into an empty cell and 007 into 7.
+        string = datasets.Value("string")
+        features = {column: kind if hasattr(kind, "names") else string for column, kind in first.features.items()}
+        return load(features=datasets.Features(features), keep_default_na=False, na_values=[""])
     except Exception as error:  # The Hub client and each format's builder raise errors of their own.
         reason = " ".join(str(error).split())
         raise InputError(f"{name} is not a file, and it does not load as a data set: {reason:.300}") from error
@@ -218,12 +225,12 @@ def _is_text_if_binary(column: pa.ChunkedArray) -> bool:
 
 
 def _as_strings(table: pa.Table, features: Mapping[str, Any]) -> pa.Table:
-    """Class labels become their names. Images, sound and other nested or binary columns are left out."""
+    """Class labels become their names. Images, sound and other nested or binary columns are emptied and marked."""
     columns, names = [], []
     for name, column in zip(table.column_names, table.columns, strict=True):
         if pa.types.is_nested(column.type) or not _is_text_if_binary(column):
-            continue
-        if labels := getattr(features.get(name), "names", None):
+            name, column = f"{name} (not text)", pa.nulls(len(column))
+        elif labels := getattr(features.get(name), "names", None):
             column = pa.array(labels).take(pc.if_else(pc.less(column, 0), None, column))
         elif pa.types.is_float32(column.type):
             column = column.cast(STRING)  # As a Python float, 0.1 would gain digits.

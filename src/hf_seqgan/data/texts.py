@@ -10,8 +10,9 @@ import regex
 
 from hf_seqgan.data.cells import CHUNK_ROWS, STRING
 from hf_seqgan.data.reading import read_rows
-from hf_seqgan.data.scripts import SPACED_LETTER, UNSPACED
+from hf_seqgan.data.scripts import UNSPACED
 from hf_seqgan.data.settings import CorpusSettings
+from hf_seqgan.data.stop_words import StopWords
 
 _CLOSERS = "\"'”’)）」』"
 _SENTENCE_END = regex.compile(
@@ -84,13 +85,8 @@ def _stop_words(settings: CorpusSettings) -> list[str]:
 
 
 def _remove_words(table: pa.Table, column: str, words: list[str], name: str, summary: list[str]) -> pa.Table:
-    """Spaced scripts lose whole words only. In Chinese and the like, a stop word goes wherever it stands."""
-    inside = rf"(?<={SPACED_LETTER})['’-]?{SPACED_LETTER}|(?<={SPACED_LETTER}['’-]){SPACED_LETTER}"
-    pattern = regex.compile(rf" ?(?!{inside})\L<words>(?!{inside})", regex.IGNORECASE, words=words)
-    chunks, removed = [], 0
-    for texts in _chunks(table[column]):
-        results = [pattern.subn("", text) for text in texts]
-        removed += sum(count for _, count in results)
-        chunks.append(pa.array([text.strip() for text, _ in results], STRING))
-    summary.append(f"Removed {removed:,} stop words from the {name}.")
+    stop_words = StopWords(words)
+    chunks = [pa.array(map(stop_words.remove, texts), STRING) for texts in _chunks(table[column])]
+    caveat = ", also inside Chinese words (the chinese extra spares those)" if stop_words.cuts_into_words else ""
+    summary.append(f"Removed {stop_words.removed:,} stop words from the {name}{caveat}.")
     return _with_texts(table, column, chunks)

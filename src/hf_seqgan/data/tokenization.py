@@ -13,7 +13,7 @@ import regex
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 from transformers import PreTrainedTokenizerFast
 
-from hf_seqgan.data.scripts import LETTER, SPACED_LETTER, UNSPACED
+from hf_seqgan.data.scripts import JOINER, LETTER, SPACED_LETTER, UNSPACED, WORD
 from hf_seqgan.data.settings import TokenizerKind, TokenizerSettings
 from hf_seqgan.errors import InputError
 
@@ -27,11 +27,10 @@ _SAMPLE_SIZE = 20_000
 # Word tokenizers put this mark and a space before a text, so that its first word is spelled as it is anywhere else.
 _START = "\x02"
 _MAX_OPENINGS = 500
-_JOINER = r"(?:['’-]|(?<=\d)[.,:](?=\d))"
-_WORD = rf"{SPACED_LETTER}+(?:{_JOINER}{SPACED_LETTER}+)*"
+_LONGEST_PIECE = 64
 _CHARACTER_PATTERN = r"[\s\S]"
-_WORD_PATTERN = rf" ?(?:{_WORD}|(?! )\X)|[\s\S]"
-_RUN_PATTERN = rf" ?(?:{LETTER}{{1,64}}|\S)|\s"
+_WORD_PATTERN = rf" ?(?:{WORD}|(?! )\X)|[\s\S]"
+_RUN_PATTERN = rf" ?(?:{LETTER}{{1,{_LONGEST_PIECE}}}|\S)|\s"
 
 
 def train_tokenizer(
@@ -162,12 +161,12 @@ def _words(texts: list[str], size: int) -> Tokenizer:
     counted = _whole_pieces((" " + text for text in texts if text), _WORD_PATTERN, size).get_vocab()
     tokens = list(dict.fromkeys([*SPECIAL_TOKENS, _START, *sorted(counted, key=counted.__getitem__)]))[:size]
     # The mark and a common first word make one token. Before any other, the mark is a token of its own.
-    first = Counter(" " + word[0] for word in map(regex.compile(_WORD).match, _sample(texts)) if word)
+    first = Counter(" " + word[0] for word in map(regex.compile(WORD).match, _sample(texts)) if word)
     room = min(_MAX_OPENINGS, size - len(tokens))
     openings = [_START + word for word, count in first.most_common(room) if count > 1 and word in counted]
     choices = "|".join(opening.replace(".", r"\.") for opening in openings) or _START
     model = models.WordLevel({token: id for id, token in enumerate(tokens + openings)}, unk_token=UNK)
-    backend = _backend(model, rf"(?={_START})(?:{choices})(?!{_JOINER}?{SPACED_LETTER})|{_WORD_PATTERN}")
+    backend = _backend(model, rf"(?={_START})(?:{choices})(?!{JOINER}?{SPACED_LETTER})|{_WORD_PATTERN}")
     backend.normalizer = normalizers.Prepend(_START + " ")
     backend.decoder = decoders.Sequence([decoders.Fuse(), decoders.Replace(Regex(rf"\A{_START} |{_START}"), "")])
     return backend
@@ -190,7 +189,7 @@ def _chinese_words(texts: list[str], size: int) -> Tokenizer:
         raise InputError("The jieba tokenizer needs an extra: pip install 'hf-seqgan[chinese]'") from None
     counts = Counter(word for text in texts for word in rjieba.cut(text))
     characters = sorted(set().union(*counts))
-    words = [word for word, _ in counts.most_common() if len(word) > 1 and word.isalnum()]
+    words = [word for word, _ in counts.most_common() if 1 < len(word) <= _LONGEST_PIECE and word.isalnum()]
     words = words[: max(0, size - len(SPECIAL_TOKENS) - len(characters))]
     total = counts.total()
     scores = [

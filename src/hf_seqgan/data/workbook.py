@@ -22,7 +22,8 @@ def read_workbook(path: Path, sheet: str | None, wanted: Sequence[str]) -> pa.Ta
                 names = [meta.name for meta in sheets if meta.visible == SheetVisibleEnum.Visible]
             elif not (names := [meta.name for meta in sheets if name_key(meta.name) == name_key(sheet)]):
                 raise InputError(f"There is no sheet {sheet!r} in {path}. The sheets are {listed(book.sheet_names)}.")
-            tables = {name: _table(book.get_sheet_by_name(name, load_merged_cells=True), wanted) for name in names}
+            merges = path.suffix.lower() != ".ods"  # The library cannot list the merged cells of that format.
+            tables = {name: _table(book.get_sheet_by_name(name, load_merged_cells=merges), wanted) for name in names}
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}.") from None
     filled = [name for name, table in tables.items() if table.num_rows]
