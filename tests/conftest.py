@@ -64,6 +64,17 @@ def all_sequences():
     return enumerate_for
 
 
+@pytest.fixture
+def exact_rewards():
+    """For each prefix, the mean score of all sequences that begin with it, weighted by their probability."""
+
+    def compute(ids, log_probs, mask, scores):
+        agree = (ids[:, None, 1:] == ids[None, :, 1:]).cumprod(2) * log_probs.sum(1).exp()[None, :, None]
+        return (agree * scores[None, :, None]).sum(1) / agree.sum(1) * mask
+
+    return compute
+
+
 @pytest.fixture(scope="session")
 def tiny():
     """Settings for a whole run of about a second."""

@@ -1,7 +1,6 @@
 """The short path from a table to samples."""
 
 import dataclasses
-import logging
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any, Self
 import pyarrow as pa
 from datasets import Dataset
 from datasets.fingerprint import generate_random_fingerprint
+from transformers import PreTrainedModel
 
 from hf_seqgan import runs
 from hf_seqgan.data.reading import read_attribute_rows, read_rows
@@ -23,8 +23,6 @@ from hf_seqgan.synthesis.schema import fingerprints
 from hf_seqgan.synthesis.scoring import EncodedTexts
 from hf_seqgan.synthesis.settings import SampleSettings
 from hf_seqgan.synthesis.synthesizer import Synthesizer
-
-logger = logging.getLogger(__name__)
 
 
 class SeqGAN(TextRun):
@@ -44,11 +42,6 @@ class SeqGAN(TextRun):
             raise InputError("resume_from_checkpoint needs the output_dir of the run.")
         with tempfile.TemporaryDirectory() as scratch:
             return fit(cls, source, Path(scratch), {"save_strategy": "no"} | settings)
-
-    @property
-    def attributes(self) -> dict[str, list[str]]:
-        """The values of each attribute column."""
-        return dict(zip(self.generator.config.attribute_names, self.generator.config.attribute_values, strict=True))
 
     def sample(
         self,
@@ -83,7 +76,7 @@ class SeqGAN(TextRun):
         n = len(next(iter(requested.values()), range(10))) if n is None else n
         if not hasattr(n, "__index__") or n < 1:
             raise InputError(f"n should be a whole number of at least 1, but it is {n!r}.")
-        generator = self.mle if options.model == "mle" else self.generator
+        generator = self._generator(options)
         synthesizer = Synthesizer(generator, self.tokenizer, self.schema, options)
         plan = plan_rows(
             self.schema, generator.config, n, attributes or {}, requested, options.balance, synthesizer.rng
@@ -98,6 +91,11 @@ class SeqGAN(TextRun):
         count = len(rows[self.schema.text_column])
         rows |= {name: [value] * count for name, value in (attributes or {}).items()}
         return self._encode(rows).real_probabilities(self.discriminator)
+
+    def nll(self, texts: Any, *, model: str = "seqgan", temperature: float = 1.0) -> float:
+        """Negative log-likelihood in nats per token, given the rows' attributes. Unknown words are left out."""
+        options = SampleSettings.pick({"model": model, "temperature": temperature})
+        return self._encode(self._read(texts), strict=False).nll(self._generator(options), options.temperature)
 
     def evaluate(
         self,
@@ -125,7 +123,7 @@ class SeqGAN(TextRun):
         )
         if training is None and self.schema.corpus_fingerprints is not None:
             scores["copy_rate"] = float(self.schema.in_corpus(fingerprints(samples[text][:])).mean())
-        nll = self._encode(real, strict=False).nll(self.mle if model == "mle" else self.generator, temperature)
+        nll = self.nll(real, model=model, temperature=temperature)
         return scores | {"heldout_nll": nll, "temperature": temperature, "model": model}
 
     def save_pretrained(self, folder: str | Path) -> None:
@@ -135,7 +133,10 @@ class SeqGAN(TextRun):
     def push_to_hub(self, repo_id: str, *, private: bool | None = None, token: str | None = None) -> str:
         """Upload the models, tokenizer and card. The report and the corpus's fingerprints stay here."""
         shared = dataclasses.replace(self, schema=dataclasses.replace(self.schema, corpus_fingerprints=None))
-        return runs.push(shared.write, repo_id, private=private, token=token)
+        return runs.push(lambda folder: shared.write(folder, hub_name=repo_id), repo_id, private=private, token=token)
+
+    def _generator(self, options: SampleSettings) -> PreTrainedModel:
+        return self.mle if options.model == "mle" else self.generator
 
     def _read(self, source: Any, text_column: str | None = None, **options: Any) -> dict[str, list[str]]:
         """A table's text and whichever attribute columns it has, named and spelled as in training."""

@@ -5,16 +5,10 @@ from hf_seqgan import InputError, monte_carlo_rewards
 from hf_seqgan.rewards import rollouts
 
 
-def exact_rewards(ids, log_probs, mask, scores):
-    """For each prefix, the mean score of all sequences that begin with it, weighted by their probability."""
-    agree = (ids[:, None, 1:] == ids[None, :, 1:]).cumprod(2) * log_probs.sum(1).exp()[None, :, None]
-    return (agree * scores[None, :, None]).sum(1) / agree.sum(1) * mask
-
-
 @pytest.mark.parametrize("end", [True, False])
 @pytest.mark.parametrize("attributes", [(), (2, 3)])
 @torch.no_grad()
-def test_rewards_equal_enumeration_at_every_position(players, all_sequences, end, attributes):
+def test_rewards_equal_enumeration_at_every_position(players, all_sequences, exact_rewards, end, attributes):
     generator, discriminator = players(5 if end else 3, end, attributes, seed=1)
     batch, expected = [], []
     for values in ([0, 2], [1, 0]) if attributes else ([],):
@@ -40,7 +34,7 @@ def test_rewards_equal_enumeration_at_every_position(players, all_sequences, end
 
 
 @torch.no_grad()
-def test_an_unfinished_sequence_is_completed_to_max_new_tokens(players, all_sequences):
+def test_an_unfinished_sequence_is_completed_to_max_new_tokens(players, all_sequences, exact_rewards):
     generator, discriminator = players(3, end=False)
     ids, log_probs, mask = all_sequences(generator, 4)
     exact = exact_rewards(ids, log_probs, mask, discriminator(ids).logits.softmax(1)[:, 1])

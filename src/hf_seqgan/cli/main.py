@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from hf_seqgan.errors import InputError, TrainingError
 
-COMMANDS = ("train", "sample", "score", "evaluate")
+COMMANDS = ("train", "sample", "score", "evaluate", "train-images", "experiment")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -1,8 +1,11 @@
-"""Write new rows from a saved run."""
+"""Write new rows, or a grid of images, from a saved run."""
 
 import argparse
+from typing import Any
 
+from hf_seqgan import runs
 from hf_seqgan.cli.flags import add_attribute_flag, add_flags, given_attributes, given_settings
+from hf_seqgan.errors import InputError
 from hf_seqgan.synthesis.settings import SampleSettings
 
 
@@ -11,12 +14,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-n", type=int, help="How many rows. By default 10, or one for each of --requests.")
     add_attribute_flag(parser)
     parser.add_argument("--requests", metavar="FILE", help="A table with the attributes of each row to write.")
-    parser.add_argument("--output", metavar="FILE", help="A new .txt, .csv, .tsv, .json, .jsonl, .parquet or .xlsx.")
+    parser.add_argument(
+        "--output", metavar="FILE", help="A new .txt, .csv, .tsv, .json, .jsonl, .parquet, .xlsx or .png."
+    )
     add_flags(parser, SampleSettings)
 
 
 def run(args: argparse.Namespace) -> None:
     settings, attributes = given_settings(args, SampleSettings), given_attributes(args)
+
+    if runs.open_run(args.run)[1]["kind"] == "image":
+        return _sample_images(args, settings)
 
     from hf_seqgan.data.writing import write_rows
     from hf_seqgan.seqgan import SeqGAN
@@ -24,3 +32,12 @@ def run(args: argparse.Namespace) -> None:
     gan = SeqGAN.from_pretrained(args.run)
     batches = gan.stream(args.n, attributes=attributes, requests=args.requests, **settings)
     write_rows(batches, args.output, text_column=gan.schema.text_column)
+
+
+def _sample_images(args: argparse.Namespace, settings: dict[str, Any]) -> None:
+    if args.set or args.requests or settings.keys() - {"seed"} or not args.output:
+        raise InputError("A run on images needs --output FILE.png, and takes only -n and --seed besides.")
+
+    from hf_seqgan.continuous.gan import ImageGAN
+
+    ImageGAN.from_pretrained(args.run).save_grid(args.output, 64 if args.n is None else args.n, **settings)

@@ -30,6 +30,11 @@ def encode_request(request: Mapping[str, object], names: Sequence[str], values: 
     return ids
 
 
+def attribute_line(name: str, value: str) -> str:
+    """How a pretrained model is told a value."""
+    return f"{name}: {value}\n"
+
+
 class AttributeEncoder(nn.Module):
     """A vector for each value of each column, so that unseen combinations have a code too."""
 

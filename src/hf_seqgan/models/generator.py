@@ -40,7 +40,6 @@ class SeqGANGenerator(PreTrainedModel, GenerationMixin):
     config_class = SeqGANGeneratorConfig
     _tied_weights_keys = {"head.weight": "embedding.weight"}  # noqa: RUF012
     _input_embed_layer = "embedding"
-    _is_stateful = True
 
     def __init__(self, config: SeqGANGeneratorConfig) -> None:
         super().__init__(config)

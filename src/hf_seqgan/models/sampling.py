@@ -9,7 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import PreTrainedModel
 
+from hf_seqgan.models.cached_decoder import CachedDecoder
 from hf_seqgan.models.categorical import Categorical
+from hf_seqgan.models.generator import SeqGANGenerator
 from hf_seqgan.models.lstm_decoder import LSTMDecoder
 from hf_seqgan.models.tokens import filler_id, token_mask
 
@@ -64,13 +66,18 @@ def complete(
     prefixes = F.pad(input_ids, (0, width - input_ids.shape[1]))[rows].where(in_prefix, filler_id(config))
     sequences = prefixes.repeat_interleave(repeats, dim=0)
     with inference(generator):
-        decoder: Decoder = LSTMDecoder(generator, input_ids, attribute_ids, choice)
-        for part in torch.arange(len(rows), device=rows.device).split(max(1, decoder.max_rows // repeats)):
+        decoder: Decoder = (
+            LSTMDecoder(generator, input_ids, attribute_ids, choice)
+            if isinstance(generator, SeqGANGenerator)
+            else CachedDecoder(generator, input_ids, attribute_ids, choice, max_new_tokens)
+        )
+        # Prefixes of one length tend to finish together.
+        for part in lengths.argsort(stable=True).split(max(1, decoder.max_rows // repeats)):
             decoder.start(rows[part], lengths[part])
             # A prefix's repeats share its state and its first softmax.
             tokens = decoder.draw(repeats).flatten()
             sources = torch.arange(len(tokens), device=rows.device) // repeats
-            active = part[0] * repeats + torch.arange(len(tokens), device=rows.device)
+            active = (part[:, None] * repeats + torch.arange(repeats, device=rows.device)).flatten()
             positions = lengths[part][sources]
             while True:
                 sequences[active, positions] = tokens

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from hf_seqgan.models.discriminator import SeqGANDiscriminator
@@ -31,12 +31,15 @@ class SharedPrefixes:
 
 
 def log_odds(
-    discriminator: SeqGANDiscriminator,
+    discriminator: nn.Module,
     input_ids: Tensor,
     attribute_ids: Tensor | None = None,
     shared: SharedPrefixes | None = None,
 ) -> Tensor:
     """(B,) log-odds of "real" for sequences that are padded on the right."""
+    if not isinstance(discriminator, SeqGANDiscriminator):
+        with inference(discriminator):
+            return discriminator(input_ids, attribute_ids=attribute_ids).logits.diff()[:, 0]
     nothing = input_ids.new_zeros(len(input_ids))
     shared = shared or SharedPrefixes(input_ids[:1], nothing, nothing)
     scores = torch.empty(len(input_ids), device=input_ids.device)

@@ -14,6 +14,11 @@ def filler_id(config: PreTrainedConfig) -> int:
     return next(token for token in ids if token is not None)
 
 
+def silent_ids(config: PreTrainedConfig) -> list[int]:
+    """Special tokens that the generator never writes."""
+    return getattr(config, "silent_token_ids", [])
+
+
 def token_mask(input_ids: Tensor, config: PreTrainedConfig) -> Tensor:
     """True up to and including the end token, except on padding."""
     mask = torch.ones_like(input_ids, dtype=torch.bool)

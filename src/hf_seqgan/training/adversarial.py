@@ -100,7 +100,7 @@ class AdversarialPhase(Phase):
         for module in generator.modules():
             if isinstance(module, nn.LSTM):
                 module.train()  # cuDNN has no backward pass in evaluation mode.
-        for rows in row_chunks(input_ids):
+        for rows in row_chunks(generator, input_ids):
             yield weighted_nll(generator, input_ids[rows], weights[rows] / len(input_ids), attribute_ids[rows])
 
     def _rewards(self, input_ids: Tensor, attribute_ids: Tensor, step: int) -> Tensor:

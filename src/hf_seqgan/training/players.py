@@ -21,7 +21,7 @@ from hf_seqgan.models.tokens import filler_id, token_mask
 from hf_seqgan.rewards.rollouts import as_scorer
 
 RewardFunction = Callable[[list[str]], Sequence[float]]
-MAX_MEASURED_ROWS = 2000
+MAX_VALIDATION_ROWS = 2000
 MAX_REFERENCE_ROWS = 20_000
 
 
@@ -33,7 +33,7 @@ class Players:
         self.mle, self.best = self._keep_copy("mle"), self._keep_copy("best")
         self.lagged = self._keep_copy("lagged") if self.args.rollout_lag else None
         self.training = self._draw_rows(trainer.train_dataset, MAX_REFERENCE_ROWS)
-        self.validation = self._draw_rows(trainer.eval_dataset, MAX_MEASURED_ROWS)
+        self.validation = self._draw_rows(trainer.eval_dataset, MAX_VALIDATION_ROWS)
         config = self.generator.config
         if (self.training["input_ids"][:, 0] != config.bos_token_id).any():
             raise InputError(f"Each row of input_ids must begin with the start token, {config.bos_token_id}.")
@@ -101,7 +101,7 @@ class Players:
     def measure_discriminator(self, samples: Batch) -> dict[str, float]:
         """Samples against held-out rows and against training rows. A gap between the two is memorisation."""
         generated = log_odds(self.discriminator, samples["input_ids"], samples["attribute_ids"])
-        training = {name: values[:MAX_MEASURED_ROWS] for name, values in self.training.items()}
+        training = {name: values[: self.args.num_eval_samples] for name, values in self.training.items()}
         return {
             f"{prefix}{name}": value
             for prefix, rows in (("heldout_", self.validation), ("train_", training))
@@ -116,7 +116,7 @@ class Players:
         if self.validation["attribute_ids"].numel() and hasattr(self.discriminator, "typical_log_probs"):
             parts = [
                 self.discriminator(**{name: values[rows] for name, values in self.validation.items()})
-                for rows in row_chunks(self.validation["input_ids"])
+                for rows in row_chunks(self.generator, self.validation["input_ids"])
             ]
             log_probs = torch.cat([part.attribute_log_probs for part in parts])
             self.discriminator.typical_log_probs.copy_(log_probs.median(0).values)
@@ -126,7 +126,9 @@ class Players:
         return {"input_ids": self.sample(attribute_ids), "attribute_ids": attribute_ids}
 
     def _keep_copy(self, name: str) -> Any:
-        self.trainer.kept_models[name] = copy.deepcopy(self.generator).requires_grad_(False).eval()
+        # Under an adapter, the frozen weights are shared.
+        frozen = {id(weights): weights for weights in self.generator.parameters() if not weights.requires_grad}
+        self.trainer.kept_models[name] = copy.deepcopy(self.generator, frozen).requires_grad_(False).eval()
         return self.trainer.kept_models[name]
 
     def _draw_rows(self, dataset: Any, limit: int) -> Batch:

@@ -13,7 +13,7 @@ from hf_seqgan.models.likelihood import row_chunks, scored_mask, weighted_nll
 from hf_seqgan.training.batches import row_lengths
 from hf_seqgan.training.players import Players
 
-DEFAULT_EPOCHS, MIN_STEPS, MAX_STEPS = 12, 300, 6000
+DEFAULT_EPOCHS, MIN_STEPS, MAX_STEPS = 9, 300, 6000
 UNSTATED_SHARE = 0.03
 """Rows, and again single cells, whose attributes are hidden, so that `generate` can be called without them."""
 
@@ -54,7 +54,7 @@ class MLEPhase(Phase):
         # A constant divisor gives every token the same weight, however batches are split.
         weight = torch.tensor(1 / (len(input_ids) * self.players.mean_length), device=input_ids.device)
         total = torch.zeros_like(weight)
-        for rows in row_chunks(input_ids):
+        for rows in row_chunks(generator, input_ids):
             yield (loss := weighted_nll(generator, input_ids[rows], weight, attribute_ids[rows]))
             total += loss.detach()
         self.players.trainer.track(nll=total / weight / scored_mask(generator, input_ids).sum())

@@ -1,11 +1,38 @@
 """The sizes of new models, and the settings of the three phases."""
 
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
 from hf_seqgan.errors import InputError
 from hf_seqgan.settings import Settings, setting
 
+_PRETRAINED_GENERATOR = {
+    "num_train_epochs": 1,
+    "per_device_train_batch_size": 32,
+    "adversarial_steps": 40,
+    "adversarial_batch_size": 16,
+    "discriminator_steps": 200,
+    "discriminator_batch_size": 16,
+    "num_evaluations": 2,
+    "num_eval_samples": 400,
+}
+GENERATOR_DEFAULTS: dict[str, dict[str, Any]] = {
+    "lstm": {},
+    "pretrained": _PRETRAINED_GENERATOR | {"learning_rate": 2e-4, "adversarial_learning_rate": 1e-5},
+    "lora": _PRETRAINED_GENERATOR | {"learning_rate": 2e-3, "adversarial_learning_rate": 1e-4},
+}
+DISCRIMINATOR_DEFAULTS: dict[str, dict[str, Any]] = {
+    "cnn": {},
+    "pretrained": {
+        "discriminator_learning_rate": 5e-5,
+        "discriminator_steps": 200,
+        "discriminator_batch_size": 16,
+        "adversarial_steps": 40,
+        "adversarial_batch_size": 32,
+        "num_evaluations": 2,
+    },
+}
 RECIPES = {
     "default": {"num_rollouts": 2, "rollout_lag": 0.0, "baseline": True, "kl_weight": 0.03, "discriminator_updates": 1},
     "paper": {"num_rollouts": 16, "rollout_lag": 0.8, "baseline": False, "kl_weight": 0.0, "discriminator_updates": 5},
@@ -16,17 +43,25 @@ RECIPES = {
 class ModelSettings(Settings):
     """Models."""
 
+    generator_model: str | None = setting(None, "A causal language model to fine-tune instead of a new LSTM.")
+    lora_rank: int = setting(0, "Fine-tune generator_model through a LoRA adapter of this rank.", ge=0)
+    discriminator_model: str | None = setting(None, "A pretrained encoder to fine-tune instead of a new CNN.")
     embedding_size: int = setting(128, "The generator's embedding size.", ge=1, le=8192)
-    hidden_size: int = setting(256, "The LSTM's size.", ge=1, le=8192)
+    hidden_size: int = setting(160, "The LSTM's size.", ge=1, le=8192)
     num_hidden_layers: int = setting(1, "The LSTM's layers.", ge=1, le=16)
-    dropout: float = setting(0.35, "The generator's dropout during MLE.", ge=0, lt=1)
+    dropout: float = setting(0.4, "The generator's dropout during MLE.", ge=0, lt=1)
     discriminator_embedding_size: int = setting(64, "The discriminator's embedding size.", ge=1, le=8192)
     kernel_sizes: tuple[int, ...] = setting((1, 2, 3, 4), "The widths of the discriminator's filters.")
     num_filters: tuple[int, ...] = setting((96,), "Filters of each width: one number, or one for each width.")
     discriminator_dropout: float = setting(0.5, "The discriminator's dropout.", ge=0, lt=1)
 
     def __post_init__(self) -> None:
+        self.generator_model, self.discriminator_model = (
+            str(name) if isinstance(name, Path) else name for name in (self.generator_model, self.discriminator_model)
+        )
         super().__post_init__()
+        if self.lora_rank and not self.generator_model:
+            raise InputError("lora_rank needs a generator_model.")
         for name in ("kernel_sizes", "num_filters"):
             if not (sizes := getattr(self, name)) or not all(1 <= size <= 8192 for size in sizes):
                 raise InputError(f"{name} should be numbers from 1 to 8192, but it is {sizes}.")
@@ -38,7 +73,7 @@ class ModelSettings(Settings):
 class PhaseSettings(Settings):
     """The three phases. Batch sizes count for each process."""
 
-    num_train_epochs: float | None = setting(None, "MLE epochs. By default 12, kept within 300 to 6,000 steps.", ge=0)
+    num_train_epochs: float | None = setting(None, "MLE epochs. By default 9, kept within 300 to 6,000 steps.", ge=0)
     per_device_train_batch_size: int = setting(64, "MLE batch size.", ge=1, le=2**16)
     learning_rate: float = setting(1e-2, "The peak learning rate of MLE.", gt=0, le=1)
     weight_decay: float = setting(0.1, "Weight decay during MLE.", ge=0)
@@ -64,8 +99,19 @@ class PhaseSettings(Settings):
     num_evaluations: int = setting(8, "Evaluations in each of the generator's phases.", ge=1)
     num_eval_samples: int = setting(2000, "Samples drawn at each evaluation.", ge=2)
 
+    def __new__(cls, *_: Any, **given: Any) -> Self:
+        settings = super().__new__(cls)
+        vars(settings)["_given"] = list(given)
+        return settings
+
     def __post_init__(self) -> None:
         Settings.__post_init__(self)
         for name, value in RECIPES[self.recipe].items():
             if getattr(self, name) is None:
+                setattr(self, name, value)
+
+    def fit_defaults_to(self, generator: str, discriminator: str) -> None:
+        """Pretrained models need far lower rates, and cost far more a token. Given values are left alone."""
+        for name, value in (DISCRIMINATOR_DEFAULTS[discriminator] | GENERATOR_DEFAULTS[generator]).items():
+            if name not in vars(self)["_given"]:
                 setattr(self, name, value)

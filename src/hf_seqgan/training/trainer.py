@@ -5,11 +5,14 @@ from typing import Any
 
 import torch
 from torch import nn
-from transformers import PreTrainedModel
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from transformers.trainer_utils import TrainOutput
 
 from hf_seqgan.errors import InputError
 from hf_seqgan.game.trainer import GameTrainer
+from hf_seqgan.models.discriminator import SeqGANDiscriminator
+from hf_seqgan.models.generator import SeqGANGenerator
+from hf_seqgan.models.text_discriminator import TextDiscriminator
 from hf_seqgan.models.tokens import filler_id
 from hf_seqgan.training.adversarial import AdversarialPhase
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
@@ -19,7 +22,7 @@ from hf_seqgan.training.pretraining import DiscriminatorPhase, MLEPhase
 
 
 class SeqGANTrainer(GameTrainer):
-    """Trains `model`, the generator, against `discriminator`.
+    """Trains `model`, any causal language model, against `discriminator`, any sequence classifier with two labels.
 
     Both data sets have `input_ids` that begin with the start token, and `attribute_ids` if the models have attributes.
     `reward_function` maps a list of texts to one number each, which is added to the discriminator's P(real).
@@ -34,6 +37,7 @@ class SeqGANTrainer(GameTrainer):
         train_dataset: Any,
         eval_dataset: Any,
         reward_function: RewardFunction | None = None,
+        discriminator_tokenizer: PreTrainedTokenizerBase | None = None,
         **kwargs: Any,
     ) -> None:
         args = args or SeqGANTrainingArguments()
@@ -42,6 +46,20 @@ class SeqGANTrainer(GameTrainer):
                 raise InputError(f"{name} needs at least one row, with the column input_ids.")
         if not (reward_function or args.discriminator_weight):
             raise InputError("With a discriminator_weight of 0 there is no reward. Pass a reward_function.")
+        if isinstance(discriminator, PreTrainedModel) and not isinstance(discriminator, SeqGANDiscriminator):
+            if discriminator_tokenizer is None or kwargs.get("processing_class") is None:
+                raise InputError("A pretrained discriminator needs discriminator_tokenizer and processing_class.")
+            discriminator = TextDiscriminator(
+                discriminator, discriminator_tokenizer, kwargs["processing_class"], model.config
+            )
+        args.fit_defaults_to(
+            generator="lstm"
+            if isinstance(model, SeqGANGenerator)
+            else "lora"
+            if hasattr(model, "peft_config")
+            else "pretrained",
+            discriminator="cnn" if isinstance(discriminator, SeqGANDiscriminator) else "pretrained",
+        )
         parameters = discriminator.to(args.device).parameters()
         optimizer = torch.optim.AdamW(parameters, args.discriminator_learning_rate, fused=True)
         kwargs.setdefault("data_collator", Collator(filler_id(model.config)))

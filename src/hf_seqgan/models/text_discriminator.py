@@ -1,0 +1,75 @@
+"""Any sequence classifier as the discriminator. It reads decoded text, so its tokenizer may be any."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+
+from hf_seqgan.errors import InputError
+from hf_seqgan.models.attributes import UNSTATED, attribute_line
+from hf_seqgan.models.discriminator import DiscriminatorOutput
+
+TEXTS_AT_ONCE = 32
+
+
+class TextDiscriminator(nn.Module):
+    """Takes the generator's `input_ids` and `attribute_ids`. The classifier gets attributes as its second sentence."""
+
+    def __init__(
+        self,
+        classifier: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        generator_tokenizer: PreTrainedTokenizerBase,
+        generator_config: PreTrainedConfig,
+    ) -> None:
+        super().__init__()
+        if classifier.config.num_labels != 2:
+            raise InputError("The discriminator needs two labels, of which 1 is real text.")
+        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+        classifier.config.pad_token_id = tokenizer.pad_token_id
+        classifier.config.id2label, classifier.config.label2id = (
+            {0: "generated", 1: "real"},
+            {"generated": 0, "real": 1},
+        )
+        self.classifier, self.tokenizer, self.generator_tokenizer = classifier, tokenizer, generator_tokenizer
+        self.config, self.generator_config = classifier.config, generator_config
+        self.max_length = min(tokenizer.model_max_length, getattr(self.config, "max_position_embeddings", 512))
+
+    def forward(
+        self, input_ids: Tensor, attribute_ids: Tensor | None = None, labels: Tensor | None = None
+    ) -> DiscriminatorOutput:
+        texts = self.generator_tokenizer.backend_tokenizer.decode_batch(input_ids.tolist(), skip_special_tokens=True)
+        attribute_ids = input_ids[:, :0] if attribute_ids is None else attribute_ids
+        pairs = [(text.strip(), self._lines(row)) for text, row in zip(texts, attribute_ids.tolist(), strict=True)]
+        if labels is None:
+            return DiscriminatorOutput(logits=self._classify(pairs))
+        # Real text with another row's attributes shows what a wrong label looks like.
+        real = [pair for pair, label in zip(pairs, labels.tolist(), strict=True) if label]
+        mismatched = [
+            (text, other) for (text, own), (_, other) in zip(real[::2], real[1::2], strict=False) if own != other
+        ]
+        logits = self._classify(pairs + mismatched)
+        loss = F.cross_entropy(logits, F.pad(labels, (0, len(mismatched))))
+        return DiscriminatorOutput(loss=loss, logits=logits[: len(pairs)])
+
+    def _classify(self, pairs: list[tuple[str, str]]) -> Tensor:
+        """Each distinct pair is read once, beside others of its length."""
+        distinct = sorted(set(pairs), key=lambda pair: (len(pair[0]) + len(pair[1]), pair))
+        logits = []
+        for start in range(0, len(distinct), TEXTS_AT_ONCE):
+            inputs = self.tokenizer(
+                [pair if pair[1] else pair[0] for pair in distinct[start : start + TEXTS_AT_ONCE]],
+                padding=True,
+                padding_side="right",
+                truncation=True,
+                max_length=self.max_length,
+                return_tensors="pt",
+            )
+            logits.append(self.classifier(**inputs.to(self.classifier.device)).logits.float())
+        place = {pair: i for i, pair in enumerate(distinct)}
+        return torch.cat(logits)[[place[pair] for pair in pairs]]
+
+    def _lines(self, ids: list[int]) -> str:
+        config = self.generator_config
+        stated = [(column, value) for column, value in enumerate(ids) if value != UNSTATED]
+        return "".join(attribute_line(config.attribute_names[c], config.attribute_values[c][v]) for c, v in stated)

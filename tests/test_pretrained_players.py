@@ -1,0 +1,99 @@
+"""Stock transformer models as players. They are tiny and random, so that enumeration is possible."""
+
+import pytest
+import torch
+import transformers as hf
+
+from hf_seqgan import InputError, SeqGAN, SeqGANTrainingArguments, monte_carlo_rewards, train_tokenizer
+from hf_seqgan.models import cached_decoder
+from hf_seqgan.models.likelihood import token_log_probs
+
+SIZES = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.4}
+LINES = [[[3], [4, 3, 4]]]
+
+
+def language_model(kind):
+    torch.manual_seed(0)
+    ids = {"vocab_size": 5, "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2, **SIZES}
+    config = {
+        "gpt2": hf.GPT2Config(**ids),
+        "mistral": hf.MistralConfig(**ids, num_key_value_heads=1, intermediate_size=16, sliding_window=3),
+    }[kind]
+    config.update({"silent_token_ids": [0, 1], "attribute_line_ids": LINES})
+    return hf.AutoModelForCausalLM.from_config(config).eval()
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "mistral"])
+@torch.no_grad()
+def test_cached_rollouts_and_likelihoods_equal_enumeration(kind, players, all_sequences, exact_rewards, monkeypatch):
+    monkeypatch.setattr(cached_decoder, "MAX_ROWS", 9000)
+    model = language_model(kind)
+    ids, _, mask = all_sequences(players()[0], 3)
+
+    def reward(ids, *_):
+        return (ids == 4).sum(1) / 3
+
+    log_probs = []
+    for line in LINES[0]:
+        spelled_out = torch.cat([ids[:, :1], torch.tensor(line).expand(len(ids), -1), ids[:, 1:-1]], dim=1)
+        logits = model(spelled_out).logits[:, len(line) :, 2:]
+        log_probs.append(logits.log_softmax(2).gather(2, (ids[:, 1:, None] - 2).clamp(min=0))[..., 0] * mask)
+    both, attribute_ids = ids.repeat(2, 1), torch.arange(2).repeat_interleave(len(ids))[:, None]
+    torch.testing.assert_close(token_log_probs(model, both, attribute_ids), torch.cat(log_probs), atol=1e-4, rtol=0)
+    rewards = monte_carlo_rewards(model, reward, both, num_rollouts=1500, attribute_ids=attribute_ids)
+    expected = torch.cat([exact_rewards(ids, part, mask, reward(ids)) for part in log_probs])
+    torch.testing.assert_close(rewards, expected, atol=0.03, rtol=0)
+
+
+@pytest.fixture(scope="module")
+def stock_models(tmp_path_factory, reviews):
+    """A causal model and an encoder on disk, each with a tokenizer of its own."""
+    folder = tmp_path_factory.mktemp("stock")
+    texts = [*reviews["review"], "Stars: 1\ndish: 5\n"]
+    sizes = SIZES | {"initializer_range": 0.02, "hidden_size": 32}
+    for name, kind, make in (
+        (
+            "causal",
+            "bpe",
+            lambda size: hf.GPT2LMHeadModel(hf.GPT2Config(vocab_size=size, bos_token_id=1, eos_token_id=2, **sizes)),
+        ),
+        ("encoder", "char", lambda size: hf.BertModel(hf.BertConfig(vocab_size=size, intermediate_size=16, **sizes))),
+    ):
+        tokenizer = train_tokenizer(texts, kind)
+        tokenizer.save_pretrained(folder / name)
+        make(len(tokenizer)).save_pretrained(folder / name)
+    return folder
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"generator_model": "causal", "discriminator_model": "encoder"},
+        {"generator_model": "causal", "lora_rank": 4, "num_train_epochs": 1},
+        {"discriminator_model": "encoder", "num_train_epochs": 1},
+    ],
+)
+def test_any_pair_of_players_trains_saves_and_reloads(choice, stock_models, reviews, tiny, tmp_path):
+    choice = {key: stock_models / value if isinstance(value, str) else value for key, value in choice.items()}
+    settings = tiny | {"learning_rate": 0.01, "keep": "last", "adversarial_steps": 2} | choice
+    trained = SeqGAN.fit(reviews, text_column="review", attribute_columns=["Stars"], output_dir=tmp_path, **settings)
+    loaded = SeqGAN.from_pretrained(tmp_path)
+    rows = loaded.sample(40, attributes={"Stars": 1}, seed=0)
+    assert rows[:] == trained.sample(40, attributes={"Stars": 1}, seed=0)[:]
+    assert loaded.score(rows) == pytest.approx(trained.score(rows), abs=1e-5)
+    assert not any(str(stock_models).encode() in file.read_bytes() for file in tmp_path.rglob("*.*"))
+    if "num_train_epochs" not in choice:
+        prompts = hf.pipeline("text-generation", str(tmp_path))("Stars: 1\n", num_return_sequences=40)
+        for texts in (rows["review"], [result["generated_text"] for result in prompts]):
+            assert sum(any(word in text for word in ("awful", "cold", "stale")) for text in texts) > 28
+
+
+def test_defaults_fit_the_players_unless_given():
+    args = SeqGANTrainingArguments(adversarial_learning_rate=1e-3)
+    args.fit_defaults_to("pretrained", "cnn")
+    assert (args.learning_rate, args.adversarial_learning_rate) == (2e-4, 1e-3)
+
+
+def test_a_model_that_does_not_load_is_named(reviews, tmp_path):
+    with pytest.raises(InputError, match="does not load"):
+        SeqGAN.fit(reviews["review"], generator_model=tmp_path)
