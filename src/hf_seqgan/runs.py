@@ -16,8 +16,8 @@ FORMAT_VERSION = 1
 RUN_CONFIG = "run_config.json"
 _WRITTEN = (
     *(RUN_CONFIG, "README.md", "config.json", "generation_config.json", "*.safetensors", "tokenizer*.json"),
-    *("report.html", "report.json", "attributes.*", "configuration.py", "generator.py", "discriminator", "mle"),
-    "checkpoint-*",
+    *("report.html", "report.json", "attributes.py", "configuration.py", "generator.py", "discriminator", "mle"),
+    *("chat_template.jinja", "checkpoint-*"),
 )
 
 
@@ -54,6 +54,9 @@ def writing(folder: Path, kind: str, config: Mapping[str, Any], resume: bool = F
             checksums = {f.relative_to(staged).as_posix(): _sha256(f) for f in files if f.suffix == ".safetensors"}
             header = {"format_version": FORMAT_VERSION, "kind": kind, "checksums": checksums}
             write_json(staged / RUN_CONFIG, header | dict(config))
+            for file in files:
+                if not resume and (taken := folder / file.relative_to(staged)).exists():
+                    raise InputError(f"{taken} exists already. Choose another folder.")
             for file in [*files, staged / RUN_CONFIG]:
                 target = folder / file.relative_to(staged)
                 target.parent.mkdir(parents=True, exist_ok=True)

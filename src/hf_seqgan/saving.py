@@ -1,4 +1,4 @@
-"""The files of a text run: the generator and tokenizer at the root, the other two models in subfolders."""
+"""A text run as a folder: the generator, tokenizer and card at the root, the other two models in subfolders."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,30 +6,22 @@ from typing import Any, Self
 
 import torch
 from safetensors import SafetensorError
-from transformers import (
-    AutoModelForCausalLM,
-    AutoModelForSequenceClassification,
-    AutoTokenizer,
-    PreTrainedModel,
-    PreTrainedTokenizerFast,
-)
+from torch import nn
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from hf_seqgan import runs
-from hf_seqgan.data.tokenization import with_end_token
 from hf_seqgan.errors import InputError
-from hf_seqgan.models.discriminator import SeqGANDiscriminator
-from hf_seqgan.models.language_model import merged
-from hf_seqgan.models.text_discriminator import TextDiscriminator
+from hf_seqgan.model_files import load_players, save_players
 from hf_seqgan.reporting.card import model_card
 from hf_seqgan.synthesis.schema import Schema
 
 KIND = "text"
 
 
-@dataclass(repr=False)
+@dataclass(repr=False, eq=False)
 class TextRun:
     generator: PreTrainedModel
-    discriminator: PreTrainedModel
+    discriminator: nn.Module
     mle: PreTrainedModel
     """The generator before the adversarial phase."""
     tokenizer: PreTrainedTokenizerFast
@@ -44,15 +36,7 @@ class TextRun:
 
     def write(self, folder: Path, resume: bool = False, hub_name: str | None = None) -> None:
         with runs.writing(folder, KIND, {"schema": self.schema.describe(), **self.info}, resume) as staged:
-            for name, (model, tokenizer) in {
-                "": (merged(self.generator), self.tokenizer),
-                "mle": (merged(self.mle), self.tokenizer),
-                "discriminator": (self.discriminator.classifier, self.discriminator.tokenizer)
-                if isinstance(self.discriminator, TextDiscriminator)
-                else (self.discriminator, with_end_token(self.tokenizer)),
-            }.items():
-                model.save_pretrained(staged / name)
-                tokenizer.save_pretrained(staged / name)
+            save_players(self, self.tokenizer, staged)
             self.schema.save_tensors(staged)
             card = model_card(self.info, self.attributes, self.schema.text_column, hub_name)
             (staged / "README.md").write_text(card, encoding="utf-8")
@@ -61,33 +45,11 @@ class TextRun:
     def from_pretrained(cls, source: str | Path, *, device: str | None = None, **hub_options: Any) -> Self:
         """Open a run's folder or Hub name, by default on the GPU if there is one. No code in it is run."""
         folder, config = runs.open_run(source, KIND, **hub_options)
-        device = device or str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
         try:
-            generator, tokenizer = _load(AutoModelForCausalLM, folder), _load_tokenizer(folder)
-            discriminator = _load(AutoModelForSequenceClassification, folder / "discriminator")
-            if not isinstance(discriminator, SeqGANDiscriminator):
-                own_tokenizer = _load_tokenizer(folder / "discriminator")
-                discriminator = TextDiscriminator(discriminator, own_tokenizer, tokenizer, generator.config)
-            return cls(
-                generator.to(device),
-                discriminator.to(device),
-                _load(AutoModelForCausalLM, folder / "mle").to(device),
-                tokenizer,
-                Schema.load(folder, config["schema"]),
-                {key: config[key] for key in config.keys() - {"format_version", "kind", "checksums", "schema"}},
-            )
+            generator, discriminator, mle, tokenizer = load_players(folder)
+            schema = Schema.load(folder, config["schema"])
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise InputError(f"{source} is damaged: {' '.join(str(error).split()):.300}") from error
-
-
-def _load_tokenizer(folder: Path) -> PreTrainedTokenizerFast:
-    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    tokenizer.name_or_path = ""  # Or saving it again would record this folder's path.
-    return tokenizer
-
-
-def _load(auto_class: Any, folder: Path) -> PreTrainedModel:
-    model, found = auto_class.from_pretrained(folder, trust_remote_code=False, output_loading_info=True)
-    if found["missing_keys"] or found["unexpected_keys"]:
-        raise ValueError(f"the weights in {folder} do not fit its config.json")
-    return model
+        info = {key: config[key] for key in config if key not in ("format_version", "kind", "checksums", "schema")}
+        device = device or str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        return cls(generator.to(device), discriminator.to(device), mle.to(device), tokenizer, schema, info)

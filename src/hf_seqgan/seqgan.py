@@ -16,6 +16,7 @@ from hf_seqgan.data.reading import read_attribute_rows, read_rows
 from hf_seqgan.data.values import apply_value_rules
 from hf_seqgan.errors import InputError
 from hf_seqgan.evaluation.scores import evaluate_samples
+from hf_seqgan.model_files import SUBFOLDERS, save_player
 from hf_seqgan.saving import TextRun
 from hf_seqgan.settings import refuse_unknown
 from hf_seqgan.synthesis.requests import encode_attributes, plan_rows
@@ -130,10 +131,24 @@ class SeqGAN(TextRun):
         """Write the run into a folder that holds no other."""
         self.write(Path(folder).expanduser())
 
-    def push_to_hub(self, repo_id: str, *, private: bool | None = None, token: str | None = None) -> str:
-        """Upload the models, tokenizer and card. The report and the corpus's fingerprints stay here."""
+    def push_to_hub(
+        self, repo_id: str, *, model: str | None = None, private: bool | None = None, token: str | None = None
+    ) -> str:
+        """Upload the run, or only the `model` "generator", "discriminator" or "mle" with its tokenizer.
+
+        The report and the corpus's fingerprints are never uploaded.
+        """
+        if model not in (None, *SUBFOLDERS):
+            raise InputError(f"model should be one of {', '.join(SUBFOLDERS)}, but it is {model!r}.")
         shared = dataclasses.replace(self, schema=dataclasses.replace(self.schema, corpus_fingerprints=None))
-        return runs.push(lambda folder: shared.write(folder, hub_name=repo_id), repo_id, private=private, token=token)
+
+        def save(folder: Path) -> None:
+            if model is None:
+                shared.write(folder, hub_name=repo_id)
+            else:
+                save_player(getattr(self, model), self.tokenizer, folder)
+
+        return runs.push(save, repo_id, private=private, token=token)
 
     def _generator(self, options: SampleSettings) -> PreTrainedModel:
         return self.mle if options.model == "mle" else self.generator

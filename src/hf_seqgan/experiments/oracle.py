@@ -1,4 +1,4 @@
-"""The synthetic benchmark of Yu et al. 2017. Oracle NLL rewards a narrow generator, so held-out NLL stands beside it."""
+"""The synthetic benchmark of Yu et al. 2017. Oracle NLL favours narrowness, so held-out NLL stands beside it."""
 
 import copy
 import functools
@@ -31,8 +31,8 @@ PAPER_CNN = {
     "num_filters": [100, 200, 200, 200, 200, 100, 100, 100, 100, 100, 160, 160],
 }
 PAPER_UPDATES = {"recipe": "paper", "adversarial_learning_rate": 1e-2, "discriminator_learning_rate": 1e-4}
-TUNED_LSTM = {"embedding_size": 32, "hidden_size": 96, "dropout": 0.2}
-TUNED_MLE = {"num_train_epochs": 16, "weight_decay": 0.1}
+TUNED_LSTM = {"embedding_size": 32, "hidden_size": 64, "dropout": 0.15}
+TUNED_MLE = {"num_train_epochs": 14, "learning_rate": 0.02, "weight_decay": 0.2}
 TEMPERATURES = (0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.55, 0.5)
 QUICK = {"num_train_epochs": 1, "discriminator_steps": 2, "adversarial_steps": 1, "adversarial_batch_size": 4}
 QUICK |= {"num_rollouts": 2, "discriminator_batch_size": 4, "num_eval_samples": 16}

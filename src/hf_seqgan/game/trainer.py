@@ -13,8 +13,10 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from transformers import PrinterCallback, ProgressCallback, Trainer, TrainerCallback, TrainerControl
+from transformers.trainer import TRAINING_ARGS_NAME
 from transformers.trainer_utils import TrainOutput
 
+from hf_seqgan import runs
 from hf_seqgan.errors import InputError, TrainingError
 from hf_seqgan.game import checkpoints, signals
 from hf_seqgan.game.arguments import GameArguments
@@ -112,6 +114,18 @@ class GameTrainer(Trainer):
             "the model sizes": [sum(map(Tensor.numel, m.parameters())) for m in (self.model, self.discriminator)],
             "the phases": [[phase.name, phase.steps] for phase in self.schedule.phases],
         }
+
+    def push_to_hub(self, repo_id: str | None = None, token: str | None = None) -> str | None:
+        """Upload the models alone. The stock method would take every file in `output_dir`, and a pickle."""
+        if not (repo_id := repo_id or self.args.hub_model_id):
+            raise InputError("push_to_hub needs a repo_id, or hub_model_id among the arguments.")
+
+        def save(folder: Path) -> None:
+            self.save_model(str(folder))
+            (folder / TRAINING_ARGS_NAME).unlink(missing_ok=True)
+
+        options = {"private": self.args.hub_private_repo, "token": token or self.args.hub_token}
+        return runs.push(save, repo_id, **options) if self.args.should_save else None
 
     def get_train_dataloader(self) -> DataLoader[Batch]:
         return DataLoader(self.train_dataset, batch_sampler=self.schedule, collate_fn=self.data_collator)

@@ -32,7 +32,7 @@ class CachedDecoder:
         self.max_rows = min(MAX_ROWS, CACHE_FLOATS // (per_token * (self.offset + max_new_tokens)))
 
     def start(self, rows: Tensor, lengths: Tensor) -> None:
-        """Take each prefix's cache up to its last token, shifted right so that all end together, and read that token."""
+        """Take each prefix's cache up to its last token, shifted so that all end together, and read that token."""
         last = self.offset + lengths - 1
         width = max(1, int(last.max()))
         columns = last[:, None] + torch.arange(-width, 0, device=rows.device)

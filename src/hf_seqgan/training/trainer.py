@@ -1,6 +1,7 @@
 """`SeqGANTrainer`: the three phases on the stock `Trainer` loop."""
 
 import zlib
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from transformers.trainer_utils import TrainOutput
 
 from hf_seqgan.errors import InputError
 from hf_seqgan.game.trainer import GameTrainer
+from hf_seqgan.model_files import save_players
 from hf_seqgan.models.discriminator import SeqGANDiscriminator
 from hf_seqgan.models.generator import SeqGANGenerator
 from hf_seqgan.models.text_discriminator import TextDiscriminator
@@ -93,3 +95,10 @@ class SeqGANTrainer(GameTrainer):
 
     def train_adversarial(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
         return self.run([AdversarialPhase(self.players)], resume_from_checkpoint)
+
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        """Write the generator and tokenizer, with the discriminator and the MLE model in subfolders."""
+        if _internal_call:
+            super().save_model(output_dir, _internal_call)
+        elif self.args.should_save:
+            save_players(self.players, self.processing_class, Path(output_dir or self.args.output_dir))

@@ -1,0 +1,42 @@
+"""Started by test_processes.py under `accelerate launch`."""
+
+import contextlib
+import io
+import json
+import os
+import signal
+from pathlib import Path
+
+from transformers import TrainerCallback
+
+from hf_seqgan import SeqGAN
+from hf_seqgan.cli.main import main
+
+rank, samples = int(os.environ["RANK"]), []
+job = json.loads(Path("job.json").read_text()) | {"gradient_accumulation_steps": 2, "use_cpu": True}
+
+
+class StopOneProcess(TrainerCallback):
+    def on_step_begin(self, args, state, control, **kwargs):
+        if rank == 1 and state.global_step == state.max_steps - 3:
+            signal.raise_signal(signal.SIGTERM)
+
+
+def note_samples(texts):
+    samples.extend(texts)
+    return [0.0] * len(texts)
+
+
+def weights(**options):
+    gan = SeqGAN.fit(**job, reward_function=note_samples, **options)
+    return [part.double().sum().item() for model in (gan.generator, gan.discriminator) for part in model.parameters()]
+
+
+result = {"unbroken": weights(output_dir="unbroken"), "samples": samples[-20:]}
+try:
+    weights(output_dir="resumed", callbacks=[StopOneProcess()])
+except KeyboardInterrupt:
+    result["resumed"] = weights(output_dir="resumed", resume_from_checkpoint=True)
+with contextlib.redirect_stdout(io.StringIO()) as printed:
+    result["cli"] = main(["train", "--config", "job.json", "--output_dir", "cli", "--use_cpu"])
+Path(f"rank-{rank}.json").write_text(json.dumps(result | {"printed": printed.getvalue()}))
