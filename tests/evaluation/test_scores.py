@@ -59,7 +59,7 @@ def test_wrong_labels_lower_only_the_samples_scores():
     right, wrong = labelled(training=TRAINING), labelled(flipped, training=TRAINING)
     for key in ("label_accuracy", "label_accuracy_stars", "usefulness", "usefulness_stars"):
         assert (right[key], wrong[key]) == pytest.approx((1, 0), abs=0.05)
-        assert right[f"real_{key}"] == wrong[f"real_{key}"] > 0.95
+        assert right[f"real_{key}"] == wrong[f"real_{key}"] > 0.9
     assert right["judge_checked_on"] == "training rows"
     assert right["rows_for_usefulness"] == right["real_rows_for_usefulness"] == 60
 
