@@ -1,7 +1,8 @@
 """The steps of `SeqGAN.fit`: check the settings, prepare the corpus, train, save and report."""
 
+import contextlib
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +11,8 @@ from hf_seqgan.data.builtin import ATTRIBUTE_COLUMNS, builtin_rows
 from hf_seqgan.data.corpus import prepare_corpus
 from hf_seqgan.data.settings import CorpusSettings, TokenizerSettings
 from hf_seqgan.game import checkpoints
+from hf_seqgan.reporting.assessment import Assessment
+from hf_seqgan.reporting.report import PAGE, summarize, write_report
 from hf_seqgan.saving import TextRun
 from hf_seqgan.settings import declared_settings, refuse_unknown
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
@@ -35,7 +38,8 @@ BUILTIN_SETTINGS = {
 logger = logging.getLogger(__name__)
 
 
-def fit(run_class: type[Run], source: Any, folder: Path, settings: Mapping[str, Any]) -> Run:
+def fit(run_class: type[Run], source: Any, folder: Path, settings: Mapping[str, Any], temporary: bool = False) -> Run:
+    """A `temporary` folder serves the trainer only: neither the run nor its report is written there."""
     classes = (CorpusSettings, TokenizerSettings, ModelSettings, SeqGANTrainingArguments)
     refuse_unknown(settings, [*TRAINER_OPTIONS, *(name for cls in classes for name in cls.names())])
     settings = {**(BUILTIN_SETTINGS if source is None else {}), **settings, "output_dir": str(folder)}
@@ -59,9 +63,30 @@ def fit(run_class: type[Run], source: Any, folder: Path, settings: Mapping[str, 
         "selection": trainer.record.get("selection"),
     }
     run = run_class(trainer.model, trainer.discriminator, trainer.mle_model, trainer.processing_class, schema, info)
-    logger.info(describe_selection(info["selection"]))
-    if args.should_save:
-        run.write(folder, resume=True)
-        checkpoints.remove_all(folder)
+    saves, assessment = args.should_save and not temporary, None
+    try:
+        # The card needs these figures, so they come first. Every process computes the same ones.
+        with _survived("measure the run"):
+            splits = corpus.splits
+            assessment = Assessment(run, splits["train"], splits["validation"], args.num_eval_samples, args.seed)
+            info["evaluation"] = assessment.figures
+    finally:
+        if saves:
+            run.write(folder, resume=True)
+            checkpoints.remove_all(folder)
+    logger.info(summarize(assessment.figures) if assessment else describe_selection(info["selection"]))
+    if saves and assessment:
+        with _survived("write the report"):
+            write_report(assessment, trainer.history, folder)
+            logger.info(f"The report is {folder / PAGE}.")
     trainer.accelerator.wait_for_everyone()
     return run
+
+
+@contextlib.contextmanager
+def _survived(task: str) -> Iterator[None]:
+    """No fault of the report is worth a trained model."""
+    try:
+        yield
+    except Exception as error:
+        logger.warning(f"Could not {task}, but the model is unharmed. {type(error).__name__}: {error}")
