@@ -146,6 +146,10 @@ def test_unquoted_tsv_keeps_its_quotes(saved):
     assert read(saved("text\tcode\n" + "".join(f"{text}\t1\n" for text in texts), "a.tsv"))["text"] == texts
 
 
+def test_one_column_needs_no_quotes(saved):
+    assert read_rows(saved('text\nyes, please\n"no; thanks"\n')) == {"text": ["yes, please", "no; thanks"]}
+
+
 def test_a_value_called_text_is_not_the_header(saved):
     assert read_table(saved("message,kind\nhello,text\nbye,image\n")).column_names == ["message", "kind"]
 
@@ -162,6 +166,8 @@ def test_a_value_called_text_is_not_the_header(saved):
         ("headless.csv", "The food was good.\nThe wine was not.\n", "looks like a text"),
         ("totals.csv", "text,code\na,1\nb,2\nTotal,3\n", "totals"),
         ("unfilled.csv", "text,code\n,1\n", "Column 'text' .* is empty"),
+        ("fenced.csv", "```csv\ntext\na\n```\n", "code fence"),
+        ("unnamed.csv", "text\nhello,1\nbye,2\n", "Line 2 .* 2 cells instead of 1"),
         ("empty.csv", "", "no rows"),
         ("header.csv", "text,code\n", "no rows"),
         ("empty.txt", "\n \n", "no rows"),

@@ -22,10 +22,15 @@ class _QuoteError(InputError):
 
 def read_delimited(file: TextIO, origin: str, usual_delimiter: str, wanted: Sequence[str]) -> pa.Table:
     head = list(islice(file, SEARCHED_ROWS))
+    if head and head[0].startswith("```"):
+        raise InputError(f"Line 1 of {origin} is a Markdown code fence. Remove it and the closing one.")
     declared = re.fullmatch(r'"?sep=(.)"?\s*', head[0]) if head else None  # Excel's own hint.
     delimiters = declared[1] if declared else usual_delimiter + ",;\t|"
     layouts = [_layout(["\n", *head[1:]] if declared else head, delimiter, wanted) for delimiter in delimiters]
-    _, delimiter, header_line = max(layouts, key=lambda layout: layout[0])
+    (named, width), delimiter, header_line = max(layouts, key=lambda layout: layout[0])
+    below = filter(str.strip, head[header_line + 1 :])
+    if named and width == 1 and not all(re.search(r"[,;\t|]\S", line) for line in below):
+        delimiter = "\x1f"  # One column has no separator, and where Excel uses semicolons it leaves commas unquoted.
     try:
         return _table(_rows(file, origin, delimiter, header_line, quoted=True))
     except _QuoteError as error:
