@@ -1,0 +1,134 @@
+"""`ImageGAN`: from a folder of images to a saved run and new samples."""
+
+import logging
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from PIL import Image
+from safetensors import SafetensorError
+from torch import Tensor
+
+from hf_seqgan import runs
+from hf_seqgan.continuous.card import write_card
+from hf_seqgan.continuous.images import grid, read_images, to_picture
+from hf_seqgan.continuous.models import ImageDiscriminator, ImageGenerator
+from hf_seqgan.continuous.settings import GridSettings, ImageSettings, ImageTrainingSettings
+from hf_seqgan.errors import InputError
+from hf_seqgan.settings import refuse_unknown
+
+KIND = "image"
+SAMPLES = "samples.png"
+MAX_SAMPLED_VALUES = 2**28
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(repr=False)
+class ImageGAN:
+    generator: ImageGenerator
+    discriminator: ImageDiscriminator
+    info: dict[str, Any]
+    """The settings and held-out measures of training. It holds no path."""
+
+    @classmethod
+    def fit(cls, source: Any, *, output_dir: str | Path | None = None, **settings: Any) -> Self:
+        """Train on an image folder, Parquet file, Hub name or `Dataset`, and save the run if there is an `output_dir`.
+
+        `settings` are the flags of `hf-seqgan train-images`, any other `TrainingArguments`, and `callbacks`.
+        """
+        if output_dir is not None:
+            return cls._fit(source, Path(output_dir).expanduser(), settings)
+        if settings.get("resume_from_checkpoint"):
+            raise InputError("resume_from_checkpoint needs the output_dir of the run.")
+        with tempfile.TemporaryDirectory() as scratch:
+            return cls._fit(source, Path(scratch), {"save_strategy": "no"} | settings)
+
+    @classmethod
+    def from_pretrained(cls, source: str | Path, *, device: str = "cpu", **hub_options: Any) -> Self:
+        """Open a run's folder or Hub name. No code in it is run."""
+        folder, config = runs.open_run(source, KIND, **hub_options)
+        try:
+            generator = ImageGenerator.from_pretrained(folder, use_safetensors=True)
+            discriminator = ImageDiscriminator.from_pretrained(folder / "discriminator", config=generator.config)
+            return cls(generator.to(device), discriminator.to(device), config["info"])
+        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+            raise InputError(f"{source} is damaged: {' '.join(str(error).split()):.300}") from error
+
+    @torch.no_grad()
+    def sample_pixels(self, n: int = 64, seed: int | None = None) -> Tensor:
+        """`(n, C, H, W)` with values from 0 to 1."""
+        asked, config = GridSettings(n, seed), self.generator.config
+        most = MAX_SAMPLED_VALUES // max(torch.Size(config.image_shape).numel(), config.hidden_size, config.latent_size)
+        if asked.n > most:
+            raise InputError(f"One call makes at most {most:,} images of this size, but n is {asked.n:,}.")
+        rng = torch.Generator()
+        rng.manual_seed(rng.seed() if asked.seed is None else asked.seed)
+        latents = torch.randn(asked.n, config.latent_size, generator=rng)
+        return self.generator.eval()(latents.to(self.generator.device)).cpu()
+
+    def sample(self, n: int = 64, seed: int | None = None) -> list[Image.Image]:
+        return [to_picture(image) for image in self.sample_pixels(n, seed)]
+
+    def save_grid(self, output: str | Path, count: int = 64, seed: int | None = None) -> None:
+        """Write samples into a new PNG file."""
+        path = Path(output).expanduser()
+        if path.suffix.lower() != ".png":
+            raise InputError(f"A grid of images is written to a .png file, not to {output}.")
+        sheet = grid(self.sample(count, seed))
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as file:
+                sheet.save(file, "PNG")
+        except OSError as error:
+            raise InputError(f"{output} cannot be written: {error.strerror}.") from None
+
+    def save_pretrained(self, folder: str | Path) -> None:
+        """Write the run into a folder that holds no other."""
+        self._write(Path(folder).expanduser())
+
+    def push_to_hub(self, repo_id: str, *, private: bool | None = None, token: str | None = None) -> str:
+        """Upload both models, the card and its grid of samples."""
+        return runs.push(self._write, repo_id, private=private, token=token)
+
+    @classmethod
+    def _fit(cls, source: Any, folder: Path, settings: dict[str, Any]) -> Self:
+        # Sampling need not wait for the Trainer's imports.
+        from hf_seqgan.continuous.arguments import ImageGANTrainingArguments
+        from hf_seqgan.continuous.assembly import assemble
+        from hf_seqgan.game import checkpoints
+
+        refuse_unknown(settings, ["callbacks", *ImageSettings.names(), *ImageGANTrainingArguments.names()])
+        sizes = ImageSettings.pick(settings)
+        args = ImageGANTrainingArguments.pick(settings | {"output_dir": str(folder)})
+        resume = bool(args.resume_from_checkpoint)
+        if resume and (folder / runs.RUN_CONFIG).exists():
+            logger.info(f"The run in {folder} has already finished.")
+            return cls.from_pretrained(folder)
+        runs.claim(folder, resume)
+        pixels = read_images(source, sizes.image_column, sizes.max_image_size)
+        trainer = assemble(pixels, sizes, args, callbacks=settings.get("callbacks"))
+        trainer.train()
+
+        chosen = {name: getattr(args, name) for name in [*ImageTrainingSettings.names(), "seed"]}
+        logged = [item for entry in trainer.history for item in entry.items()]
+        info = {
+            "settings": chosen | {"initial_blur": sizes.initial_blur},
+            "images": {"train": len(trainer.train_dataset), "validation": len(trainer.eval_dataset)},
+            "held_out": {key.removeprefix("eval_gan/"): value for key, value in logged if key.startswith("eval_gan/")},
+        }
+        gan = cls(trainer.model, trainer.discriminator, info)
+        if args.should_save:
+            gan._write(folder, resume=True)
+            checkpoints.remove_all(folder)
+        trainer.accelerator.wait_for_everyone()
+        return gan
+
+    def _write(self, folder: Path, resume: bool = False) -> None:
+        with runs.writing(folder, KIND, {"info": self.info}, resume) as staged:
+            self.generator.save_pretrained(staged)
+            self.discriminator.save_pretrained(staged / "discriminator")
+            self.save_grid(staged / SAMPLES, seed=0)
+            write_card(staged / "README.md", self.generator.config.image_shape, self.info, SAMPLES)
