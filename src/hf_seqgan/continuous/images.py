@@ -92,6 +92,7 @@ def read_images(source: Any, column: str | None = None, max_size: int = 32) -> T
     grey = True
     for number, cell in enumerate(cells):
         with _opened(cell, number) as image:
+            image.draft(None, (4 * max_size, 4 * max_size))  # A large JPEG decodes faster at a fraction of its size.
             pixels[number] = ImageOps.fit(_to_rgb(image), (width, height), Image.Resampling.LANCZOS)
         grey = grey and bool((pixels[number] == pixels[number, ..., :1]).all())
     return torch.from_numpy(pixels[..., :1].copy() if grey else pixels).permute(0, 3, 1, 2)
@@ -151,8 +152,9 @@ def _opened(cell: Mapping[str, Any] | None, number: int) -> Iterator[Image.Image
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:
+    has_16_bits = image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM")
     image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I;16"):  # `convert` would turn everything above 255 white.
+    if has_16_bits:  # `convert` would turn everything above 255 white.
         image = Image.fromarray((np.asarray(image) / 257).round().astype(np.uint8))
     elif image.mode in ("I", "F"):
         raise ValueError("its 32-bit values have no fixed white, so save it with 8 or 16 bits")
