@@ -4,8 +4,16 @@ from pathlib import Path
 
 import pytest
 import torch
+import transformers as hf
 
-from hf_seqgan import SeqGAN, SeqGANDiscriminator, SeqGANDiscriminatorConfig, SeqGANGenerator, SeqGANGeneratorConfig
+from hf_seqgan import (
+    SeqGAN,
+    SeqGANDiscriminator,
+    SeqGANDiscriminatorConfig,
+    SeqGANGenerator,
+    SeqGANGeneratorConfig,
+    train_tokenizer,
+)
 
 
 @pytest.fixture(scope="session")
@@ -122,3 +130,23 @@ def run_folder(tmp_path_factory, reviews, tiny):
 @pytest.fixture(scope="session")
 def gan(run_folder):
     return SeqGAN.from_pretrained(run_folder)
+
+
+@pytest.fixture(scope="session")
+def stock_models(tmp_path_factory, reviews):
+    """A causal model and an encoder on disk, each with a tokenizer of its own."""
+    folder = tmp_path_factory.mktemp("stock")
+    texts = [*reviews["review"], "Stars: 1\ndish: 5\n"]
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    for name, kind, make in (
+        (
+            "causal",
+            "bpe",
+            lambda size: hf.GPT2LMHeadModel(hf.GPT2Config(vocab_size=size, bos_token_id=1, eos_token_id=2, **sizes)),
+        ),
+        ("encoder", "char", lambda size: hf.BertModel(hf.BertConfig(vocab_size=size, intermediate_size=16, **sizes))),
+    ):
+        tokenizer = train_tokenizer(texts, kind)
+        tokenizer.save_pretrained(folder / name)
+        make(len(tokenizer)).save_pretrained(folder / name)
+    return folder

@@ -4,7 +4,7 @@ import pytest
 import torch
 import transformers as hf
 
-from hf_seqgan import InputError, SeqGAN, SeqGANTrainingArguments, monte_carlo_rewards, train_tokenizer
+from hf_seqgan import InputError, SeqGAN, SeqGANTrainingArguments, monte_carlo_rewards
 from hf_seqgan.models import cached_decoder
 from hf_seqgan.models.likelihood import token_log_probs
 
@@ -43,26 +43,6 @@ def test_cached_rollouts_and_likelihoods_equal_enumeration(kind, players, all_se
     rewards = monte_carlo_rewards(model, reward, both, num_rollouts=1500, attribute_ids=attribute_ids)
     expected = torch.cat([exact_rewards(ids, part, mask, reward(ids)) for part in log_probs])
     torch.testing.assert_close(rewards, expected, atol=0.03, rtol=0)
-
-
-@pytest.fixture(scope="module")
-def stock_models(tmp_path_factory, reviews):
-    """A causal model and an encoder on disk, each with a tokenizer of its own."""
-    folder = tmp_path_factory.mktemp("stock")
-    texts = [*reviews["review"], "Stars: 1\ndish: 5\n"]
-    sizes = SIZES | {"initializer_range": 0.02, "hidden_size": 32}
-    for name, kind, make in (
-        (
-            "causal",
-            "bpe",
-            lambda size: hf.GPT2LMHeadModel(hf.GPT2Config(vocab_size=size, bos_token_id=1, eos_token_id=2, **sizes)),
-        ),
-        ("encoder", "char", lambda size: hf.BertModel(hf.BertConfig(vocab_size=size, intermediate_size=16, **sizes))),
-    ):
-        tokenizer = train_tokenizer(texts, kind)
-        tokenizer.save_pretrained(folder / name)
-        make(len(tokenizer)).save_pretrained(folder / name)
-    return folder
 
 
 @pytest.mark.parametrize(

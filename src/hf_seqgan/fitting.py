@@ -12,6 +12,7 @@ from hf_seqgan.data.corpus import prepare_corpus
 from hf_seqgan.data.settings import CorpusSettings, TokenizerSettings
 from hf_seqgan.game import checkpoints
 from hf_seqgan.reporting.assessment import Assessment
+from hf_seqgan.reporting.card import without_paths
 from hf_seqgan.reporting.report import PAGE, summarize, write_report
 from hf_seqgan.saving import TextRun
 from hf_seqgan.settings import declared_settings, refuse_unknown
@@ -24,12 +25,17 @@ Run = TypeVar("Run", bound=TextRun)
 TRAINER_OPTIONS = ("callbacks", "reward_function")
 BUILTIN_SETTINGS = {
     "attribute_columns": ATTRIBUTE_COLUMNS,
-    "embedding_size": 96,
+    "embedding_size": 64,
     "hidden_size": 128,
-    "dropout": 0.1,
-    "num_train_epochs": 6,
-    "discriminator_steps": 300,
-    "adversarial_steps": 60,
+    "dropout": 0.0,
+    "num_train_epochs": 7,
+    "per_device_train_batch_size": 48,
+    "learning_rate": 0.015,
+    "weight_decay": 0.05,
+    "adam_beta2": 0.95,
+    "discriminator_steps": 200,
+    "discriminator_batch_size": 32,
+    "adversarial_steps": 40,
     "num_evaluations": 4,
     "num_eval_samples": 1000,
 }
@@ -56,9 +62,9 @@ def fit(run_class: type[Run], source: Any, folder: Path, settings: Mapping[str, 
     trainer.train()
 
     chosen = [(tokenizing, TokenizerSettings), (sizes, ModelSettings), (args, PhaseSettings)]
-    info = {
-        "settings": {f.name: getattr(of, f.name) for of, cls in chosen for f, _ in declared_settings(cls)}
-        | {"seed": args.seed},
+    used = {field.name: getattr(of, field.name) for of, cls in chosen for field, _ in declared_settings(cls)}
+    info: dict[str, Any] = {
+        "settings": without_paths(used) | {"seed": args.seed},
         "rows": corpus.splits.num_rows,
         "selection": trainer.record.get("selection"),
     }

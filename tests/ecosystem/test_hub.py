@@ -97,7 +97,8 @@ from transformers import pipeline, set_seed
 exec(sys.argv[1])
 set_seed(0)
 write = pipeline("text-generation", "me/run", trust_remote_code=True)
-texts = [r["generated_text"] for r in write("", attributes={"Stars": "1", "dish": "salad"}, num_return_sequences=20, temperature=0.4)]
+results = write("", attributes={"Stars": "1", "dish": "salad"}, num_return_sequences=20, temperature=0.4)
+texts = [result["generated_text"] for result in results]
 judge = pipeline("text-classification", "me/judge", trust_remote_code=True, top_k=None)
 print(json.dumps([texts, {r["label"]: r["score"] for r in judge(["Today the soup was cold."])[0]}]))
 """

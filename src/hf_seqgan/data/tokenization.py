@@ -186,7 +186,7 @@ def _chinese_words(texts: list[str], size: int) -> Tokenizer:
     try:
         import rjieba
     except ImportError:
-        raise InputError("The jieba tokenizer needs an extra: pip install 'hf-seqgan[chinese]'") from None
+        raise InputError("The jieba tokenizer needs the chinese extra: pip install rjieba") from None
     counts = Counter(word for text in texts for word in rjieba.cut(text))
     characters = sorted(set().union(*counts))
     words = [word for word, _ in counts.most_common() if 1 < len(word) <= _LONGEST_PIECE and word.isalnum()]

@@ -25,7 +25,7 @@ class DiscriminatorOutput(ModelOutput):
 class SeqGANDiscriminator(PreTrainedModel):
     """Convolutions, max over time, a highway layer, and logits (B, 2) in which label 1 is "real".
 
-    With attributes, the log-odds of "real" gain log P(value | text) for each column, less its mean on real text.
+    With attributes, the log-odds of "real" gain log P(value | text) for each column, less its median on real text.
     A fluent text with the wrong label is then judged not real.
     """
 
@@ -69,7 +69,9 @@ class SeqGANDiscriminator(PreTrainedModel):
             pooled.append(convolution(windows).masked_fill(past_end[..., None], -torch.inf).max(1).values)
         return torch.cat(pooled, dim=1)
 
-    def classify(self, pooled: Tensor, attribute_ids: Tensor | None = None) -> DiscriminatorOutput:
+    def classify(
+        self, pooled: Tensor, attribute_ids: Tensor | None = None, labels: Tensor | None = None
+    ) -> DiscriminatorOutput:
         features = pooled.relu()
         transformed = self.highway(features)
         features = self.dropout(features.to(transformed.dtype).lerp(transformed.relu(), transformed.sigmoid()))
@@ -78,8 +80,10 @@ class SeqGANDiscriminator(PreTrainedModel):
             if not self.config.attribute_names:
                 raise ValueError("This discriminator has no attributes.")
             log_probs = self.attribute_encoder.log_probs(features, attribute_ids)
-            # Detached: only real text may teach what a label looks like.
-            log_odds = log_odds + ((log_probs.detach() - self.typical_log_probs) * (attribute_ids != UNSTATED)).sum(1)
+            fit, typical = log_probs.detach(), self.typical_log_probs  # Only real text may teach what a label means.
+            if self.training and labels is not None and labels.any():
+                typical = fit[labels == 1].median(0).values  # The stored value would lag behind the weights.
+            log_odds = log_odds + ((fit - typical) * (attribute_ids != UNSTATED)).sum(1)
         return DiscriminatorOutput(logits=F.pad(log_odds[:, None], (1, 0)), attribute_log_probs=log_probs)
 
     def forward(
@@ -92,7 +96,7 @@ class SeqGANDiscriminator(PreTrainedModel):
     ) -> DiscriminatorOutput:
         """With `labels`, the loss is the cross-entropy of the label plus that of real rows' attributes."""
         mask = token_mask(input_ids, self.config) if attention_mask is None else attention_mask.bool()
-        output = self.classify(self.pool(input_ids, mask), attribute_ids)
+        output = self.classify(self.pool(input_ids, mask), attribute_ids, labels)
         if labels is None:
             return output
         loss = F.cross_entropy(output["logits"], labels)

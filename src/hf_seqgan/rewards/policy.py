@@ -16,7 +16,7 @@ def advantages(
 
     With `groups` (B,), a baseline is subtracted: the mean of the other rows of the same group or, where rewards are
     `from_rollouts`, the previous token's reward. Neither depends on the token that it is subtracted from.
-    `penalties` (B, T) are weighted log-ratios to a reference model; a token answers for its own and all later ones.
+    `penalties` (B, T) are weighted log-ratios or log-probabilities; a token answers for its own and all later ones.
     """
     owed = torch.zeros_like(rewards) if penalties is None else (penalties * mask).flip(1).cumsum(1).flip(1)
     returns = rewards - owed

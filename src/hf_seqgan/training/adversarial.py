@@ -15,7 +15,7 @@ from hf_seqgan.training.selection import Selector, improves
 
 GROUP_SIZE = 8
 """Samples that share their attributes, and so a baseline."""
-ROLLOUT_TOKENS = 12_000
+ROLLOUT_TOKENS = 8_000
 """What one rollout of every prefix may cost at the default batch size; it grows with the square of the length."""
 
 
@@ -38,7 +38,8 @@ class AdversarialPhase(Phase):
         return Selector(self.players)
 
     def learning_rate(self, step: int) -> float:
-        return self.args.adversarial_learning_rate
+        """Falls to zero, so that the last generator carries little of the gradient's noise. The paper's is constant."""
+        return self.args.adversarial_learning_rate * (1 if self.args.recipe == "paper" else 1 - step / self.steps)
 
     def begin(self) -> None:
         players = self.players
@@ -88,7 +89,7 @@ class AdversarialPhase(Phase):
             mask,
             groups=groups if args.baseline else None,
             from_rollouts=args.reward_mode == "rollouts",
-            penalties=args.kl_weight * log_ratios,
+            penalties=args.kl_weight * log_ratios + args.entropy_weight * log_probs,
         )
         players.trainer.track(
             reward=rewards.gather(1, mask.sum(1, keepdim=True) - 1).mean(),

@@ -33,9 +33,23 @@ DISCRIMINATOR_DEFAULTS: dict[str, dict[str, Any]] = {
         "num_evaluations": 2,
     },
 }
-RECIPES = {
-    "default": {"num_rollouts": 2, "rollout_lag": 0.0, "baseline": True, "kl_weight": 0.03, "discriminator_updates": 1},
-    "paper": {"num_rollouts": 16, "rollout_lag": 0.8, "baseline": False, "kl_weight": 0.0, "discriminator_updates": 5},
+RECIPES: dict[str, dict[str, Any]] = {
+    "default": {
+        "num_rollouts": 2,
+        "rollout_lag": 0.0,
+        "baseline": True,
+        "kl_weight": 0.03,
+        "entropy_weight": 0.002,
+        "discriminator_updates": 1,
+    },
+    "paper": {
+        "num_rollouts": 16,
+        "rollout_lag": 0.8,
+        "baseline": False,
+        "kl_weight": 0.0,
+        "entropy_weight": 0.0,
+        "discriminator_updates": 5,
+    },
 }
 
 
@@ -83,7 +97,7 @@ class PhaseSettings(Settings):
     discriminator_learning_rate: float = setting(4e-3, "The discriminator's learning rate.", gt=0, le=1)
 
     recipe: Literal["default", "paper"] = setting("default", "paper is the plain algorithm of Yu et al. 2017.")
-    adversarial_steps: int = setting(200, "Policy-gradient updates.", ge=0)
+    adversarial_steps: int = setting(150, "Policy-gradient updates.", ge=0)
     adversarial_batch_size: int | None = setting(None, "Samples an update. By default fewer for longer text.", ge=1)
     adversarial_learning_rate: float = setting(1e-3, "The policy gradient's learning rate.", gt=0, le=1)
     reward_mode: Literal["rollouts", "sequence"] = setting("rollouts", "sequence gives each token its text's score.")
@@ -91,6 +105,7 @@ class PhaseSettings(Settings):
     rollout_lag: float | None = setting(None, "Weight that the rollout copy keeps each update: 0 or 0.8.", ge=0, le=1)
     baseline: bool | None = setting(None, "Subtract a baseline from rewards. The paper recipe does not.")
     kl_weight: float | None = setting(None, "Penalty for each nat of distance from the MLE model: 0.03 or 0.", ge=0)
+    entropy_weight: float | None = setting(None, "Bonus for each nat of entropy: 0.002 or 0.", ge=0)
     discriminator_updates: int | None = setting(None, "Discriminator steps for each policy update: 1 or 5.", ge=0)
     discriminator_weight: float = setting(1.0, "Weight of P(real) beside a reward function of your own.", ge=0)
 
