@@ -136,8 +136,8 @@ def gan(run_folder):
 def stock_models(tmp_path_factory, reviews):
     """A causal model and an encoder on disk, each with a tokenizer of its own."""
     folder = tmp_path_factory.mktemp("stock")
-    texts = [*reviews["review"], "Stars: 1\ndish: 5\n"]
-    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    texts = [*reviews["review"], *["Stars: 1\ndish: 5\n"] * 2]
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.1}
     for name, kind, make in (
         (
             "causal",

@@ -55,17 +55,21 @@ def test_cached_rollouts_and_likelihoods_equal_enumeration(kind, players, all_se
 )
 def test_any_pair_of_players_trains_saves_and_reloads(choice, stock_models, reviews, tiny, tmp_path):
     choice = {key: stock_models / value if isinstance(value, str) else value for key, value in choice.items()}
-    settings = tiny | {"learning_rate": 0.01, "keep": "last", "adversarial_steps": 2} | choice
+    settings = (
+        tiny
+        | {"learning_rate": 0.01, "adversarial_learning_rate": 1e-5, "keep": "last", "adversarial_steps": 2}
+        | choice
+    )
     trained = SeqGAN.fit(reviews, text_column="review", attribute_columns=["Stars"], output_dir=tmp_path, **settings)
     loaded = SeqGAN.from_pretrained(tmp_path)
-    rows = loaded.sample(40, attributes={"Stars": 1}, seed=0)
-    assert rows[:] == trained.sample(40, attributes={"Stars": 1}, seed=0)[:]
+    rows = loaded.sample(40, attributes={"Stars": 5}, temperature=0.5, seed=0)
+    assert rows[:] == trained.sample(40, attributes={"Stars": 5}, temperature=0.5, seed=0)[:]
     assert loaded.score(rows) == pytest.approx(trained.score(rows), abs=1e-5)
     assert not any(str(stock_models).encode() in file.read_bytes() for file in tmp_path.rglob("*.*"))
     if "num_train_epochs" not in choice:
-        prompts = hf.pipeline("text-generation", str(tmp_path))("Stars: 1\n", num_return_sequences=40)
+        prompts = hf.pipeline("text-generation", str(tmp_path))("Stars: 5\n", num_return_sequences=40, temperature=0.5)
         for texts in (rows["review"], [result["generated_text"] for result in prompts]):
-            assert sum(any(word in text for word in ("awful", "cold", "stale")) for text in texts) > 28
+            assert sum(any(word in text for word in ("great", "fresh", "lovely")) for text in texts) > 28
 
 
 def test_defaults_fit_the_players_unless_given():

@@ -1,6 +1,7 @@
 """The short path from a table to samples."""
 
 import dataclasses
+import logging
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -24,6 +25,8 @@ from hf_seqgan.synthesis.schema import fingerprints
 from hf_seqgan.synthesis.scoring import EncodedTexts
 from hf_seqgan.synthesis.settings import SampleSettings
 from hf_seqgan.synthesis.synthesizer import Synthesizer
+
+logger = logging.getLogger(__name__)
 
 
 class SeqGAN(TextRun):
@@ -173,4 +176,7 @@ class SeqGAN(TextRun):
         columns = dict(rows)
         texts = columns.pop(self.schema.text_column)
         ids = encode_attributes(columns, len(texts), self.generator.config, self.schema.value_rules, strict=strict)
-        return EncodedTexts(self.generator, self.tokenizer, texts, ids)
+        encoded = EncodedTexts(self.generator, self.tokenizer, texts, ids)
+        for line in encoded.summary:
+            logger.info(line)
+        return encoded

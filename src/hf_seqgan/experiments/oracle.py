@@ -30,6 +30,13 @@ PAPER_CNN = {
     "kernel_sizes": [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 15, 20],
     "num_filters": [100, 200, 200, 200, 200, 100, 100, 100, 100, 100, 160, 160],
 }
+PAPER_MLE = {
+    "num_train_epochs": 30,
+    "weight_decay": 0,
+    "lr_scheduler_type": "constant",
+    "warmup_steps": 0,
+    "keep": "last",
+}
 PAPER_UPDATES = {"recipe": "paper", "adversarial_learning_rate": 1e-2, "discriminator_learning_rate": 1e-4}
 TUNED_LSTM = {"embedding_size": 32, "hidden_size": 64, "dropout": 0.15}
 TUNED_MLE = {"num_train_epochs": 14, "learning_rate": 0.02, "weight_decay": 0.2}
@@ -109,8 +116,7 @@ class _Task:
 
     @functools.cached_property
     def _paper_start(self) -> SeqGANTrainer:
-        schedule = {"num_train_epochs": 30, "weight_decay": 0, "lr_scheduler_type": "constant", "warmup_steps": 0}
-        return self._pretrain("mle", {}, PAPER_CNN, **schedule | PAPER_UPDATES)
+        return self._pretrain("mle", {}, PAPER_CNN, **PAPER_MLE | PAPER_UPDATES)
 
     @functools.cached_property
     def _tuned_start(self) -> SeqGANTrainer:

@@ -1,6 +1,5 @@
 """The models' opinion of given texts."""
 
-import logging
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -17,8 +16,6 @@ from hf_seqgan.models.tokens import filler_id, pad
 MAX_TOKENS = 100_000
 TOKENS_AT_ONCE = 2**18
 
-logger = logging.getLogger(__name__)
-
 
 class EncodedTexts:
     """Texts with their attribute ids, in batches of similar length so that one long text does not pad them all."""
@@ -30,11 +27,9 @@ class EncodedTexts:
         texts: Sequence[str],
         attribute_ids: Tensor,
     ) -> None:
-        self.rows, losses = encode_split(tokenizer, texts, 1 + MAX_TOKENS, "given")
+        self.rows, self.summary = encode_split(tokenizer, texts, 1 + MAX_TOKENS, "given")
         if max(map(len, self.rows)) > 1 + MAX_TOKENS:
             raise InputError(f"A text has more than {MAX_TOKENS:,} tokens. Give one short text a row.")
-        for line in losses:
-            logger.info(line)
         self.attribute_ids, self.filler, self.device = attribute_ids, filler_id(generator.config), generator.device
 
     def real_probabilities(self, discriminator: nn.Module) -> list[float]:

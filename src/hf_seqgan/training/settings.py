@@ -38,8 +38,8 @@ RECIPES: dict[str, dict[str, Any]] = {
         "num_rollouts": 2,
         "rollout_lag": 0.0,
         "baseline": True,
-        "kl_weight": 0.03,
-        "entropy_weight": 0.002,
+        "kl_weight": 0.025,
+        "entropy_weight": 0.0015,
         "discriminator_updates": 1,
     },
     "paper": {
@@ -97,21 +97,21 @@ class PhaseSettings(Settings):
     discriminator_learning_rate: float = setting(4e-3, "The discriminator's learning rate.", gt=0, le=1)
 
     recipe: Literal["default", "paper"] = setting("default", "paper is the plain algorithm of Yu et al. 2017.")
-    adversarial_steps: int = setting(150, "Policy-gradient updates.", ge=0)
+    adversarial_steps: int = setting(180, "Policy-gradient updates.", ge=0)
     adversarial_batch_size: int | None = setting(None, "Samples an update. By default fewer for longer text.", ge=1)
-    adversarial_learning_rate: float = setting(1e-3, "The policy gradient's learning rate.", gt=0, le=1)
+    adversarial_learning_rate: float = setting(1.5e-3, "The policy gradient's learning rate.", gt=0, le=1)
     reward_mode: Literal["rollouts", "sequence"] = setting("rollouts", "sequence gives each token its text's score.")
     num_rollouts: int | None = setting(None, "Completions of each prefix. The recipe gives 2 or 16.", ge=1)
     rollout_lag: float | None = setting(None, "Weight that the rollout copy keeps each update: 0 or 0.8.", ge=0, le=1)
     baseline: bool | None = setting(None, "Subtract a baseline from rewards. The paper recipe does not.")
-    kl_weight: float | None = setting(None, "Penalty for each nat of distance from the MLE model: 0.03 or 0.", ge=0)
-    entropy_weight: float | None = setting(None, "Bonus for each nat of entropy: 0.002 or 0.", ge=0)
+    kl_weight: float | None = setting(None, "Penalty for each nat of distance from the MLE model: 0.025 or 0.", ge=0)
+    entropy_weight: float | None = setting(None, "Bonus for each nat of entropy: 0.0015 or 0.", ge=0)
     discriminator_updates: int | None = setting(None, "Discriminator steps for each policy update: 1 or 5.", ge=0)
     discriminator_weight: float = setting(1.0, "Weight of P(real) beside a reward function of your own.", ge=0)
 
     keep: Literal["best", "last"] = setting("best", "Which generator each phase ends with.")
     nll_tolerance: float = setting(0.15, "How far the best generator's validation NLL may lie above MLE's.", ge=0)
-    num_evaluations: int = setting(8, "Evaluations in each of the generator's phases.", ge=1)
+    num_evaluations: int = setting(6, "Evaluations in each of the generator's phases.", ge=1)
     num_eval_samples: int = setting(2000, "Samples drawn at each evaluation.", ge=2)
 
     def __new__(cls, *_: Any, **given: Any) -> Self:
