@@ -30,12 +30,15 @@ def trained(tiny):
     collapsed = copy.deepcopy(healthy.generator)
     with torch.no_grad():
         collapsed.head.bias[healthy.tokenizer.convert_tokens_to_ids(" w1")] += 100
-    models = {"healthy": healthy.generator, "copying": reciter.generator, "collapsed": collapsed}
+    cooled = copy.deepcopy(healthy.generator)
+    for parameter in (*cooled.projection.parameters(), cooled.head.bias):
+        parameter.data /= 0.75
+    models = {"cooled": cooled, "healthy": healthy.generator, "copying": reciter.generator, "collapsed": collapsed}
     splits = load_corpus(rows, validation_share=0.5)
 
-    def assess(mle, seqgan, max_samples=200):
+    def assess(mle, seqgan, max_samples=200, seed=0):
         run = dataclasses.replace(healthy, mle=models[mle], generator=models[seqgan])
-        return Assessment(run, splits["train"], splits["validation"], max_samples, 0)
+        return Assessment(run, splits["train"], splits["validation"], max_samples, seed)
 
     return assess
 
@@ -50,6 +53,11 @@ def test_a_broken_generator_is_called_out_whichever_it_is(trained, fault, words)
         verdict = trained(mle, seqgan).figures["verdict"]
         assert [warning.partition(":")[0] for warning in verdict["warnings"]] == [f"{subject} {words}"]
         assert (verdict["outcome"] == fault) == (subject == "SeqGAN")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_merely_cooled_generator_earns_no_credit(trained, seed):
+    assert trained("healthy", "cooled", seed=seed).figures["verdict"]["outcome"] == "tied"
 
 
 def test_a_healthy_mle_model_gets_one_curve_and_no_warning(trained):

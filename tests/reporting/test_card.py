@@ -3,9 +3,12 @@ import random
 import re
 
 import pytest
+import torch
 from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
+from transformers import GPT2Config, GPT2LMHeadModel
 
+from hf_seqgan import SeqGAN, train_tokenizer
 from hf_seqgan.reporting.card import model_card
 
 MARKUP = [
@@ -37,10 +40,26 @@ def python_blocks(card):
     return [token.content for token in parsed(card) if token.type == "fence" and token.info == "python"]
 
 
-def test_the_usage_works_when_pasted(gan, run_folder, monkeypatch, capsys):
-    monkeypatch.chdir(run_folder)
-    blocks = python_blocks(model_card(gan.info, gan.attributes, "review"))
+@pytest.fixture
+def fine_tuned_folder(reviews, tiny, tmp_path):
+    tokenizer = train_tokenizer([*reviews["review"], "Stars: 1\n5"], "bpe")
+    tokenizer.save_pretrained(tmp_path / "base")
+    torch.manual_seed(0)
+    config = GPT2Config(vocab_size=len(tokenizer), bos_token_id=1, eos_token_id=2, n_embd=32, n_layer=2, n_head=2)
+    config.update({"embd_pdrop": 0, "attn_pdrop": 0, "resid_pdrop": 0})
+    GPT2LMHeadModel(config).save_pretrained(tmp_path / "base")
+    settings = tiny | {"generator_model": tmp_path / "base", "learning_rate": 0.01, "adversarial_steps": 0}
+    SeqGAN.fit(reviews, text_column="review", attribute_columns=["Stars"], output_dir=tmp_path / "run", **settings)
+    return tmp_path / "run"
+
+
+@pytest.mark.parametrize("fixture", ["run_folder", "fine_tuned_folder"])
+def test_the_usage_works_when_pasted(fixture, request, monkeypatch, capsys):
+    monkeypatch.chdir(folder := request.getfixturevalue(fixture))
+    assert (folder / "report.html").exists()
+    blocks = python_blocks((folder / "README.md").read_text(encoding="utf-8"))
     assert len(blocks) == 2
+    torch.manual_seed(0)
     for block in blocks:
         exec(block, {})
         printed = capsys.readouterr().out

@@ -5,7 +5,7 @@ from hf_seqgan.reporting.verdict import at_equal_diversity, judge_run
 
 def point(self_bleu, bleu, labels=0.8, error=0.002, **others):
     qualities = {"self_bleu_4": self_bleu, "bleu_4": bleu, "label_accuracy": labels}
-    usual = {"unique_rate": 1.0, "copy_rate": 0.0, "near_copy_rate": 0.05, "heldout_nll": 2.0}
+    usual = {"unique_rate": 1.0, "copy_rate": 0.0, "near_copy_rate": 0.05, "heldout_nll": 2.0, "length_mean": 9}
     return qualities | {f"error_{key}": error for key in qualities} | usual | others
 
 
@@ -48,6 +48,11 @@ def test_outcomes(seqgan, outcome):
 
 def test_a_gain_against_a_handful_of_references_is_not_claimed():
     assert verdict(point(0.4, 0.4), references=3)["outcome"] == "unknown"
+
+
+def test_a_win_over_a_poor_mle_model_is_put_in_proportion():
+    found = verdict(point(0.4, 0.3), real=point(0.45, 0.7))
+    assert found["outcome"] == "better" and "far from real text" in found["details"][-1]
 
 
 def test_formulaic_real_text_excuses_a_formulaic_generator():

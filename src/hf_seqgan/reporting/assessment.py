@@ -19,8 +19,8 @@ from hf_seqgan.synthesis.schema import Schema
 from hf_seqgan.synthesis.scoring import EncodedTexts
 
 TEMPERATURES = (0.5, 0.7, 0.85, 1.0, 1.15)
-TOKENS_PER_POINT = 40_000
-"""At each temperature, for a model of up to `SMALL_MODEL` parameters. Larger ones get fewer in proportion."""
+TOKENS_PER_SAMPLE = 20
+"""Longer texts, and models with more than `SMALL_MODEL` parameters, get fewer samples in proportion."""
 SMALL_MODEL = 2_000_000
 MIN_SAMPLES = 100
 MAX_POOL_SIZE = 1_000
@@ -37,19 +37,14 @@ class Run(Protocol):
     info: dict[str, Any]
 
 
-def affordable_tokens(*models: nn.Module) -> float:
-    largest = max(sum(map(Tensor.numel, model.parameters())) for model in models)
-    return TOKENS_PER_POINT * min(1, SMALL_MODEL / largest)
-
-
 class Assessment:
     """`figures` holds no text of the corpus and no sample, so it may be shared. `samples` are at temperature 1."""
 
     def __init__(self, run: Run, train: Dataset, validation: Dataset, max_samples: int, seed: int) -> None:
-        self.run, self.seed = run, seed
+        self.run, self.max_samples, self.seed = run, max_samples, seed
         self.yardstick = Yardstick(train, validation, run.schema.text_column, seed)
         self.rng = torch.Generator(run.generator.device).manual_seed(seed)
-        self.count, self.pool_size = self._sizes(max_samples)
+        self.count, self.pool_size = self._sizes()
         weights = zip(run.generator.state_dict().values(), run.mle.state_dict().values(), strict=True)
         self.changed = not all(torch.equal(*pair) for pair in weights)
         models = {"mle": run.mle} | ({"seqgan": run.generator} if self.changed else {})
@@ -70,11 +65,17 @@ class Assessment:
     def attribute_ids(self, rows: Rows) -> Tensor:
         return encode_attributes(rows.labels, len(rows), self.run.generator.config, {}, strict=False)
 
-    def _sizes(self, max_samples: int) -> tuple[int, int]:
+    def affordable_tokens(self, *models: nn.Module) -> float:
+        """The budget of one point of a curve."""
+        largest = max(sum(map(Tensor.numel, model.parameters())) for model in models)
+        return self.max_samples * TOKENS_PER_SAMPLE * min(1, SMALL_MODEL / largest)
+
+    def _sizes(self) -> tuple[int, int]:
         """Samples at each temperature, and the size of the pools that they are split into."""
         training, generator = self.yardstick.training, self.run.generator
         ids, _ = encode_split(self.run.tokenizer, training.texts[:200], generator.config.max_sequence_length)
-        count = min(max_samples, max(MIN_SAMPLES, int(affordable_tokens(generator) / fmean(map(len, ids)))))
+        affordable = int(self.affordable_tokens(generator) / fmean(map(len, ids)))
+        count = min(self.max_samples, max(MIN_SAMPLES, affordable))
         pool_size = min(count, len(training), MAX_POOL_SIZE)
         return pool_size * min(MAX_POOLS, round(count / pool_size)), pool_size
 

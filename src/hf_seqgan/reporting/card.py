@@ -8,6 +8,7 @@ from typing import Any
 
 from huggingface_hub import ModelCardData
 
+from hf_seqgan.models.attributes import attribute_line
 from hf_seqgan.reporting.table import SOURCES, side_by_side
 
 MAX_LISTED_VALUES = 30
@@ -31,7 +32,7 @@ def model_card(
     info: Mapping[str, Any], attributes: Mapping[str, Sequence[str]], text_column: str, name: str | None = None
 ) -> str:
     """The run's `README.md`. `name` is its Hub repository; without one, the examples run inside its folder."""
-    settings = info.get("settings", {})
+    settings = without_paths(info.get("settings", {}))
     metadata = ModelCardData(
         library_name="transformers",
         pipeline_tag="text-generation",
@@ -41,7 +42,7 @@ def model_card(
     sections = [
         f"---\n{metadata.to_yaml()}\n---",
         _INTRODUCTION,
-        _usage(attributes, text_column, name or "."),
+        _usage(attributes, text_column, name or ".", pretrained=bool(settings.get("generator_model"))),
         attributes and _attributes(attributes),
         info.get("evaluation") and _results(info["evaluation"]),
         settings and _training(settings, info.get("rows")),
@@ -50,10 +51,23 @@ def model_card(
     return "\n\n".join(section for section in sections if section) + "\n"
 
 
-def _usage(attributes: Mapping[str, Sequence[str]], text_column: str, name: str) -> str:
+def without_paths(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """`settings` as they may be shared: a model is named only if it is on the Hub."""
+    local = [key for key, value in settings.items() if key.endswith("_model") and value and not _hub_name(value)]
+    return {**settings, **dict.fromkeys(local, "a local model")}
+
+
+def _usage(attributes: Mapping[str, Sequence[str]], text_column: str, name: str, pretrained: bool) -> str:
     # `repr` keeps any value on one line, where it can end neither the string nor the code block.
     request = {column: max(values, key=bool) for column, values in list(attributes.items())[:1]}
     option = f", attributes={request!r}" if request else ""
+    call, prompt = f"''{option}", ""
+    if pretrained:
+        lines = "".join(f" + {attribute_line(*item)!r}" for item in request.items())
+        call = "prompt, tokenizer_encode_kwargs=as_given, return_full_text=False"
+        prompt = f"prompt = write.tokenizer.bos_token{lines}\n"
+        prompt += "as_given = {'add_special_tokens': False, 'split_special_tokens': False}\n"
+    how = ", attributes are `column: value` lines in the order below" if pretrained and request else ""
     where = " Run these inside the model's folder." if name == "." else ""
     return f"""## Usage
 
@@ -71,13 +85,13 @@ print(rows[{text_column!r}][:])
 hf-seqgan sample {shlex.quote(name)} -n 5
 ```
 
-With `transformers` alone:
+With `transformers` alone{how}:
 
 ```python
 from transformers import pipeline
 
 write = pipeline('text-generation', {name!r}, trust_remote_code=True)
-for sample in write(''{option}, num_return_sequences=5):
+{prompt}for sample in write({call}, num_return_sequences=5):
     print(sample['generated_text'])
 ```"""
 
@@ -108,11 +122,7 @@ def _results(evaluation: Mapping[str, Any]) -> str:
 
 
 def _training(settings: Mapping[str, Any], rows: Mapping[str, int] | None) -> str:
-    shown = [
-        [f"`{key}`", "a local model" if key.endswith("_model") and not _hub_name(value) else _literal(value)]
-        for key, value in settings.items()
-        if value is not None
-    ]
+    shown = [[f"`{key}`", _literal(value)] for key, value in settings.items() if value is not None]
     size = f"Rows: {rows['train']:,} for training and {rows['validation']:,} for validation.\n\n" if rows else ""
     return f"## Training\n\n{size}{_table(['Setting', 'Value'], shown)}"
 

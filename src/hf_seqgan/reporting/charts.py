@@ -17,7 +17,7 @@ _TRAINING_CHARTS = {
     "Discriminator: JSD estimate": {"validation": [f"{phase}/heldout_jsd" for phase in _DISCRIMINATOR]},
     "Adversarial: NLL": {"validation": ["eval_adversarial/nll"]},
     "Adversarial: reward": {"training": ["adversarial/reward"]},
-    "Adversarial: KL from the MLE model": {"training": ["adversarial/kl"]},
+    "Adversarial: KL from MLE": {"training": ["adversarial/kl"]},
 }
 
 
@@ -55,6 +55,8 @@ class Chart:
         points = [point for points in self.series.values() for point in points]
         self.x = Axis([point.x for point in points], self.least_x_span)
         self.y = Axis([point.y for point in points], 0.01)
+        # Its notes go above it and the others' below, so that they do not meet.
+        self.upper_line = max(self.series, key=lambda name: sum(point.y for point in self.series[name]))
 
 
 def tradeoff_charts(figures: Mapping[str, Any]) -> list[Chart]:
@@ -80,5 +82,5 @@ def training_charts(history: Sequence[Mapping[str, float]], selection: Mapping[s
     charts = []
     for title, lines in _TRAINING_CHARTS.items():
         if series := {name: found for name, keys in lines.items() if (found := points(keys))}:
-            charts.append(Chart(title, "Step", series, 5, kept))
+            charts.append(Chart(title, "Step", series, 5, None if title.startswith("MLE") else kept))
     return charts

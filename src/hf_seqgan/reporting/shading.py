@@ -6,7 +6,7 @@ from transformers import PreTrainedTokenizerFast
 
 from hf_seqgan.data.tokenization import decode_texts
 from hf_seqgan.models.tokens import token_mask
-from hf_seqgan.reporting.assessment import Assessment, affordable_tokens
+from hf_seqgan.reporting.assessment import Assessment
 from hf_seqgan.rewards.rollouts import monte_carlo_rewards
 
 MAX_SAMPLES = 8
@@ -18,7 +18,7 @@ def shade_samples(assessment: Assessment) -> dict[str, Any]:
     sequences = assessment.sequences[name][:MAX_SAMPLES]
     lengths = token_mask(sequences, run.generator.config).sum(1)
     # One rollout of every prefix costs half the square of the length.
-    costs, budget = (lengths**2 / 2).cumsum(0), affordable_tokens(run.generator, run.discriminator)
+    costs, budget = (lengths**2 / 2).cumsum(0), assessment.affordable_tokens(run.generator, run.discriminator)
     count = max(1, int((costs * MIN_ROLLOUTS <= budget).sum()))
     num_rollouts = min(MAX_ROLLOUTS, max(1, int(budget / costs[count - 1])))
     rewards = monte_carlo_rewards(

@@ -62,11 +62,14 @@ def judge_run(
         outcome = "narrower" if seqgan["self_bleu_4"] > scores["mle"]["self_bleu_4"] else "wider"
     else:
         outcome = "mixed" if gains and losses else "better" if gains else "worse" if losses else "tied"
+    details = _selection_details(selection) + (_comparison(scores, matched) if "seqgan" in curves else [])
+    if protocol["num_references"] >= MIN_REFERENCES and seqgan["bleu_4"] < real["bleu_4"] / 2:
+        details.append("The samples are far from real text, with under half of its BLEU-4.")
     subjects = _MODELS if "seqgan" in curves else {"mle": "The generator"}
     return {
         "outcome": outcome,
         "headline": _HEADLINES[outcome].format(gains=gains, losses=losses),
-        "details": [*_selection_details(selection), *(_comparison(scores, matched) if "seqgan" in curves else ())],
+        "details": details,
         "warnings": [f"{subjects[name]} {text}" for name, found in faults.items() for text in found.values()],
         "faults": {name: list(faults.get(name, faults["mle"])) for name in _MODELS},
         "equal_diversity": matched,
@@ -139,7 +142,8 @@ def _comparison(scores: Mapping[str, Scores], matched: Mapping[str, Scores]) -> 
     mle, seqgan = scores["mle"], scores["seqgan"]
     names = {"self_bleu_4": "Self-BLEU-4", "heldout_nll": "held-out NLL"} | ({} if matched else _QUALITIES)
     moves = ", ".join(f"{name} from {mle[key]:.3f} to {seqgan[key]:.3f}" for key, name in names.items() if key in mle)
-    return [f"Training moved {moves}."] + [
+    lengths = f"mean length from {mle['length_mean']:.1f} to {seqgan['length_mean']:.1f}"
+    return [f"Training moved {moves} and {lengths}."] + [
         f"At that Self-BLEU, {_QUALITIES[key]} is {seqgan[key]:.3f} against MLE's {found['mle']:.3f} "
         f"({found['gain']:+.3f}, with sampling noise of ±{found['noise']:.3f})."
         for key, found in matched.items()
