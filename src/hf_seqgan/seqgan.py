@@ -45,7 +45,7 @@ class SeqGAN(TextRun):
         if settings.get("resume_from_checkpoint"):
             raise InputError("resume_from_checkpoint needs the output_dir of the run.")
         with tempfile.TemporaryDirectory() as scratch:
-            return fit(cls, source, Path(scratch), {"save_strategy": "no"} | settings)
+            return fit(cls, source, Path(scratch), {"save_strategy": "no"} | settings, temporary=True)
 
     def sample(
         self,

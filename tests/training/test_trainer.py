@@ -106,10 +106,10 @@ def test_a_collapsing_generator_is_not_kept(make_trainer):
 
 
 def test_only_a_clear_gain_without_collapse_or_copying_improves():
-    mle = {"nll": 2.0, "copy_rate": 0.01, "merit": 0.5}
+    mle = {"nll": 2.0, "copy_rate": 0.01, "merit": 0.5, "length": 10}
     assert improves(mle | {"merit": 0.6, "nll": 2.1}, mle, mle, 0.15)
-    for change in ({"merit": 0.505}, {"merit": 0.9, "nll": 2.2}, {"merit": 0.9, "copy_rate": 0.2}):
-        assert not improves(mle | change, mle, mle, 0.15)
+    for change in ({"merit": 0.505}, {"nll": 2.2}, {"copy_rate": 0.2}, {"length": 13}):
+        assert not improves(mle | {"merit": 0.9} | change, mle, mle, 0.15)
 
 
 def test_accumulation_gives_the_weights_of_the_larger_batch(make_trainer):

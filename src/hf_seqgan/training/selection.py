@@ -13,6 +13,8 @@ from hf_seqgan.training.players import Players
 MIN_GAIN = 0.015
 """About twice the sampling noise of the merit at 2,000 samples."""
 COPY_TOLERANCE = 0.03
+LENGTH_TOLERANCE = 0.2
+"""A share of the MLE model's mean length. Rambling on is a cheap way to mention a label."""
 
 
 class Selector:
@@ -36,6 +38,7 @@ class Selector:
             "bleu_4": float(self.references.score(words)[4].mean()),
             "self_bleu_4": self_bleu(words[: self.pool_size], 4)[4],
             "copy_rate": sum(tuple(sample) in self.training for sample in words) / len(words),
+            "length": sum(map(len, words)) / len(words),
         }
         merit = metrics["bleu_4"] - max(0, metrics["self_bleu_4"] - self.real_self_bleu)
         if self.judge:
@@ -53,6 +56,7 @@ def improves(
     return (
         candidate["nll"] <= mle["nll"] + nll_tolerance
         and candidate["copy_rate"] <= mle["copy_rate"] + COPY_TOLERANCE
+        and (abs(candidate["length"] - mle["length"]) <= LENGTH_TOLERANCE * mle["length"] or "own_reward" in mle)
         and candidate["merit"] > max(best["merit"], mle["merit"] + MIN_GAIN)
     )
 
