@@ -40,7 +40,7 @@ def test_the_modes_start_as_one_and_move_two_pixels_at_a_time():
 
 
 def test_quick_mode_collapse(tmp_path):
-    table = mode_collapse.run(ModeCollapseSettings(output_dir=str(tmp_path), quick=True, r1_penalties=(1.0,)))
+    table = mode_collapse.run(ModeCollapseSettings(output_dir=str(tmp_path), quick=True))
     rows = json.loads((tmp_path / "results.json").read_text())
     assert [(row["arm"], row["seed"], row["modes"]) for row in rows] == [
         (arm, 0, 4) for arm in ("static", "dynamic", "wgan")

@@ -108,6 +108,8 @@ class ImageGAN:
             logger.info(f"The run in {folder} has already finished.")
             return cls.from_pretrained(folder)
         runs.claim(folder, resume)
+        if (folder / SAMPLES).exists() and not any(folder.glob("checkpoint-*")):
+            raise InputError(f"{folder / SAMPLES} exists already. Choose another folder.")
         pixels = read_images(source, sizes.image_column, sizes.max_image_size)
         trainer = assemble(pixels, sizes, args, callbacks=settings.get("callbacks"))
         trainer.train()

@@ -21,7 +21,7 @@ class ModeCollapseSettings(ExperimentSettings):
 
     seeds: tuple[int, ...] = setting((0, 1, 2, 3, 4), "One repetition for each seed.")
     modes: tuple[int, ...] = setting((4,), "The numbers of modes to try, each from 2 to 10.")
-    r1_penalties: tuple[float, ...] = setting((1.0, 0.1), "The static and dynamic arms run once with each.")
+    r1_penalties: tuple[float, ...] = setting((1.0,), "The static and dynamic arms run once with each.")
     steps: int = setting(2400, "Training steps of each arm.", ge=1)
 
     def __post_init__(self) -> None:
