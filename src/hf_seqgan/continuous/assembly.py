@@ -36,5 +36,6 @@ def assemble(pixels: Tensor, sizes: ImageSettings, args: ImageGANTrainingArgumen
     )
     players = ImageGenerator(config), ImageDiscriminator(config)
     trainer = ImageGANTrainer(*players, args, train_dataset=splits[0], eval_dataset=splits[1], **options)
-    trainer.fixed = {"the checksum of the images": zlib.crc32(pixels.numpy()), "initial_blur": sizes.initial_blur}
+    checksum = zlib.crc32(pixels.numpy().data)
+    trainer.fixed = {"the checksum of the images": checksum, "initial_blur": sizes.initial_blur}
     return trainer

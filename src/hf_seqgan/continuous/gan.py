@@ -4,7 +4,7 @@ import logging
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import torch
 from PIL import Image
@@ -121,7 +121,7 @@ class ImageGAN:
             "images": {"train": len(trainer.train_dataset), "validation": len(trainer.eval_dataset)},
             "held_out": {key.removeprefix("eval_gan/"): value for key, value in logged if key.startswith("eval_gan/")},
         }
-        gan = cls(trainer.model, trainer.discriminator, info)
+        gan = cls(trainer.model, cast(ImageDiscriminator, trainer.discriminator), info)
         if args.should_save:
             gan._write(folder, resume=True)
             checkpoints.remove_all(folder)

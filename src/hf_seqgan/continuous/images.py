@@ -93,7 +93,7 @@ def read_images(source: Any, column: str | None = None, max_size: int = 32) -> T
     for number, cell in enumerate(cells):
         with _opened(cell, number) as image:
             image.draft(None, (4 * max_size, 4 * max_size))  # A large JPEG decodes faster at a fraction of its size.
-            pixels[number] = ImageOps.fit(_to_rgb(image), (width, height), Image.Resampling.LANCZOS)
+            pixels[number] = np.asarray(ImageOps.fit(_to_rgb(image), (width, height), Image.Resampling.LANCZOS))
         grey = grey and bool((pixels[number] == pixels[number, ..., :1]).all())
     return torch.from_numpy(pixels[..., :1].copy() if grey else pixels).permute(0, 3, 1, 2)
 

@@ -35,7 +35,9 @@ def run(settings: DigitsSettings) -> str:
     images, labels = read_images(table, "image") / 255, torch.tensor(table["label"][:]).unique(return_inverse=True)[1]
     unseen = len(table) // 10  # Neither the judge nor any GAN learns from these.
     judge = DigitJudge(images[unseen:], labels[unseen:])
-    length = {"steps": 10, "hidden_size": 16, "num_evaluations": 1} if settings.quick else {"steps": settings.steps}
+    length: dict[str, Any] = {"steps": settings.steps}
+    if settings.quick:
+        length = {"steps": 10, "hidden_size": 16, "num_evaluations": 1}
 
     def judged(shown: torch.Tensor, picture: Path) -> Row:
         grid([to_picture(image) for image in shown[:100]]).save(picture)
