@@ -84,6 +84,8 @@ def test_evaluate_scores_a_file_or_a_run(cli, run_folder):
         ("train lines.txt --config missing.yaml", "missing.yaml"),
         ("train lines.txt --output_dir RUN", "already holds"),
         ("train lines.txt --output_dir lines.txt", "lines.txt"),
+        ("train --stop_words the lines.txt", "before the flags"),
+        ("train lines.txt --report_to nowhere", "nowhere"),
         ("sample nowhere", "nowhere"),
         ("sample .", "not a finished run"),
         ("sample RUN --set dish", "COLUMN=VALUE"),

@@ -74,7 +74,7 @@ def test_any_pair_of_players_trains_saves_and_reloads(choice, stock_models, revi
 
 def test_defaults_fit_the_players_unless_given():
     args = SeqGANTrainingArguments(adversarial_learning_rate=1e-3)
-    args.fit_defaults_to("pretrained", "cnn")
+    args = args.resolved("pretrained", "cnn")
     assert (args.learning_rate, args.adversarial_learning_rate) == (2e-4, 1e-3)
 
 

@@ -126,6 +126,33 @@ def test_a_newer_format_is_refused(run_folder, tmp_path):
 def test_a_handful_of_chinese_lines_trains_without_settings_or_files(tiny, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = [f"{who}今天{what}。" for who in "我你他她" for what in ("跑步", "游泳", "打球")]
-    texts = SeqGAN.fit(lines, **tiny | {"num_train_epochs": 80, "keep": "last"}).sample(20, seed=0)["text"]
+    texts = SeqGAN.fit(lines, **tiny | {"num_train_epochs": None}).sample(20, seed=0)["text"]
     assert sum(text in lines for text in texts) > 10 and not any(" " in text for text in texts)
     assert not list(tmp_path.iterdir())
+
+
+def test_generate_draws_open_attributes_for_each_text_from_matching_rows(gan):
+    torch.manual_seed(0)
+    ids = gan.generator.generate(attributes={"Stars": 5}, num_return_sequences=200, temperature=0.4)
+    dishes = Counter(text.split()[2] for text in gan.tokenizer.batch_decode(ids, skip_special_tokens=True))
+    assert dishes["soup"] < 6 and min(dishes["pizza"], dishes["salad"]) > 60
+
+
+def test_score_refuses_attributes_that_would_replace_a_column(gan):
+    for attributes in ({"review": "x"}, {"stars": 1}):
+        with pytest.raises(InputError, match=r"Unknown attribute|given twice"):
+            gan.score({"review": ["Today"], "Stars": ["5"]}, attributes=attributes)
+
+
+def test_resuming_a_finished_run_returns_it_only_for_the_same_job(run_folder, reviews, tiny, gan):
+    job = tiny | {"text_column": "review", "attribute_columns": ["Stars", "dish"], "output_dir": run_folder}
+    assert SeqGAN.fit(reviews, resume_from_checkpoint=True, **job).sample(3, seed=0)[:] == gan.sample(3, seed=0)[:]
+    with pytest.raises(InputError, match="checksum"):
+        SeqGAN.fit({name: values[1:] for name, values in reviews.items()}, resume_from_checkpoint=True, **job)
+
+
+def test_resuming_never_overwrites_a_file_of_the_users(reviews, tmp_path):
+    (tmp_path / "checkpoint-1").mkdir()
+    (tmp_path / "README.md").write_text("mine")
+    with pytest.raises(InputError, match="README"):
+        SeqGAN.fit(reviews["review"], output_dir=tmp_path, resume_from_checkpoint=True)

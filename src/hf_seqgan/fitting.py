@@ -52,22 +52,28 @@ def fit(run_class: type[Run], source: Any, folder: Path, settings: Mapping[str, 
     reading, tokenizing = CorpusSettings.pick(settings), TokenizerSettings.pick(settings)
     sizes, args = ModelSettings.pick(settings), SeqGANTrainingArguments.pick(settings)
     resume = bool(args.resume_from_checkpoint)
-    if resume and (folder / runs.RUN_CONFIG).exists():
-        logger.info(f"The run in {folder} has already finished.")
-        return run_class.from_pretrained(folder)
+    finished = resume and (folder / runs.RUN_CONFIG).exists()
     corpus = prepare_corpus(builtin_rows() if source is None else source, reading)
-    runs.claim(folder, resume)
+    if not finished:
+        runs.claim(folder, resume)
     options = {name: settings[name] for name in TRAINER_OPTIONS if name in settings}
     trainer, schema = assemble(corpus, tokenizing, sizes, args, **options)
-    trainer.train()
-
+    args = trainer.args
     chosen = [(tokenizing, TokenizerSettings), (sizes, ModelSettings), (args, PhaseSettings)]
     used = {field.name: getattr(of, field.name) for of, cls in chosen for field, _ in declared_settings(cls)}
     info: dict[str, Any] = {
         "settings": without_paths(used) | {"seed": args.seed},
         "rows": corpus.splits.num_rows,
-        "selection": trainer.record.get("selection"),
+        "corpus_checksum": trainer.players.checksum,
     }
+    if finished:
+        run = run_class.from_pretrained(folder)
+        checkpoints.require_same(folder, _identity(run.info), _identity(info))
+        logger.info(f"The run in {folder} has already finished.")
+        return run
+
+    trainer.train()
+    info["selection"] = trainer.record.get("selection")
     run = run_class(trainer.model, trainer.discriminator, trainer.mle_model, trainer.processing_class, schema, info)
     saves, assessment = args.should_save and not temporary, None
     try:
@@ -87,6 +93,10 @@ def fit(run_class: type[Run], source: Any, folder: Path, settings: Mapping[str, 
             logger.info(f"The report is {folder / PAGE}.")
     trainer.accelerator.wait_for_everyone()
     return run
+
+
+def _identity(info: Mapping[str, Any]) -> dict[str, Any]:
+    return {"the corpus's checksum": info["corpus_checksum"], **info["settings"]}
 
 
 @contextlib.contextmanager

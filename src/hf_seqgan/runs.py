@@ -14,10 +14,12 @@ from hf_seqgan.errors import InputError, TrainingError
 
 FORMAT_VERSION = 1
 RUN_CONFIG = "run_config.json"
+_MOVING = ".moving"
+"""Says that the run's files in this folder come from a save that was cut short."""
 _WRITTEN = (
     *(RUN_CONFIG, "README.md", "config.json", "generation_config.json", "*.safetensors", "tokenizer*.json"),
     *("report.html", "report.json", "attributes.py", "configuration.py", "generator.py", "discriminator", "mle"),
-    *("chat_template.jinja", "checkpoint-*"),
+    "chat_template.jinja",
 )
 
 
@@ -29,16 +31,33 @@ def unused_folder(name: str) -> Path:
 
 def claim(folder: Path, resume: bool = False) -> None:
     """Create the folder, or stop if a run would overwrite anything in it."""
-    if not (resume and any(folder.glob("checkpoint-*"))):
+    unfinished = any(folder.glob("checkpoint-*"))
+    if unfinished and not resume:
+        raise InputError(f"{folder} already holds a run. Choose another folder, or resume_from_checkpoint.")
+    if not (resume and (folder / _MOVING).exists()):
         for taken in itertools.chain.from_iterable(map(folder.glob, _WRITTEN)):
-            unfinished = any(folder.glob("checkpoint-*"))
-            hint = ", or continue it with resume_from_checkpoint" if unfinished else ""
-            raise InputError(f"{folder} already holds a run or a file named {taken.name}. Choose another folder{hint}.")
+            raise InputError(f"{folder} already holds a run or a file named {taken.name}. Choose another folder.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise InputError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs out of the folder. The system frees the lock of a process that dies."""
+    from filelock import FileLock, Timeout
+
+    try:
+        lock = FileLock(file := folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Another run is training in {folder}. Choose another folder.") from None
+    try:
+        with lock:
+            yield
+    finally:
+        file.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
@@ -55,13 +74,15 @@ def writing(folder: Path, kind: str, config: Mapping[str, Any], resume: bool = F
             header = {"format_version": FORMAT_VERSION, "kind": kind, "checksums": checksums}
             write_json(staged / RUN_CONFIG, header | dict(config))
             for file in files:
-                if not resume and (taken := folder / file.relative_to(staged)).exists():
+                if not (folder / _MOVING).exists() and (taken := folder / file.relative_to(staged)).exists():
                     raise InputError(f"{taken} exists already. Choose another folder.")
+            (folder / _MOVING).touch()
             for file in [*files, staged / RUN_CONFIG]:
                 target = folder / file.relative_to(staged)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copymode(staged / RUN_CONFIG, file)  # safetensors writes files that only their owner can read.
                 file.replace(target)
+            (folder / _MOVING).unlink()
     except (OSError, SafetensorError) as error:
         raise TrainingError(f"Could not save the run in {folder}: is the disk full? ({error})") from error
 
@@ -76,6 +97,7 @@ def open_run(source: str | Path, kind: str | None = None, **hub_options: Any) ->
         version, found, checksums = int(config["format_version"]), config["kind"], dict(config["checksums"])
     except (FileNotFoundError, NotADirectoryError) as error:
         hint = " Finish it with resume_from_checkpoint." if any(folder.glob("checkpoint-*")) else ""
+        hint = " Open a lone model with the Auto classes." if (folder / "config.json").exists() else hint
         raise InputError(f"{source} is not a finished run: it has no {RUN_CONFIG}.{hint}") from error
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{source} is damaged: its {RUN_CONFIG} cannot be read.") from error

@@ -51,5 +51,5 @@ class TextRun:
         except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
             raise InputError(f"{source} is damaged: {' '.join(str(error).split()):.300}") from error
         info = {key: config[key] for key in config if key not in ("format_version", "kind", "checksums", "schema")}
-        device = device or str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
         return cls(generator.to(device), discriminator.to(device), mle.to(device), tokenizer, schema, info)

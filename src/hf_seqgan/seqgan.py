@@ -20,7 +20,7 @@ from hf_seqgan.evaluation.scores import evaluate_samples
 from hf_seqgan.model_files import SUBFOLDERS, save_player
 from hf_seqgan.saving import TextRun
 from hf_seqgan.settings import refuse_unknown
-from hf_seqgan.synthesis.requests import encode_attributes, plan_rows
+from hf_seqgan.synthesis.requests import attribute_name, encode_attributes, plan_rows
 from hf_seqgan.synthesis.schema import fingerprints
 from hf_seqgan.synthesis.scoring import EncodedTexts
 from hf_seqgan.synthesis.settings import SampleSettings
@@ -92,8 +92,10 @@ class SeqGAN(TextRun):
         if isinstance(texts, Sequence) and not len(texts):
             return []
         rows = self._read(texts, keep_empty=True, **reading)
-        count = len(rows[self.schema.text_column])
-        rows |= {name: [value] * count for name, value in (attributes or {}).items()}
+        for name, value in (attributes or {}).items():
+            if (name := attribute_name(name, self.generator.config)) in rows:
+                raise InputError(f"{name!r} is given twice: as a column of the table and as a fixed attribute.")
+            rows[name] = [value] * len(rows[self.schema.text_column])
         return self._encode(rows).real_probabilities(self.discriminator)
 
     def nll(self, texts: Any, *, model: str = "seqgan", temperature: float = 1.0) -> float:
@@ -115,6 +117,7 @@ class SeqGAN(TextRun):
         """`evaluate_samples` on `n` new samples, by default as many as `references`, with the references' NLL."""
         real = self._read(references)
         text = self.schema.text_column
+        nll = self.nll(real, model=model, temperature=temperature)
         samples = self.sample(len(real[text]) if n is None else n, temperature=temperature, model=model, seed=seed)
         scores = evaluate_samples(
             samples,
@@ -126,8 +129,7 @@ class SeqGAN(TextRun):
             **settings,
         )
         if training is None and self.schema.corpus_fingerprints is not None:
-            scores["copy_rate"] = float(self.schema.in_corpus(fingerprints(samples[text][:])).mean())
-        nll = self.nll(real, model=model, temperature=temperature)
+            scores["corpus_copy_rate"] = float(self.schema.in_corpus(fingerprints(samples[text][:])).mean())
         return scores | {"heldout_nll": nll, "temperature": temperature, "model": model}
 
     def save_pretrained(self, folder: str | Path) -> None:

@@ -12,9 +12,16 @@ from typing import Annotated, Any, Self, get_type_hints
 from hf_seqgan.errors import InputError
 
 
+class _Help(str):
+    """Carries the bounds too, since `HfArgumentParser` hands every key of a field's metadata to argparse."""
+
+    bounds: dict[str, float]
+
+
 def setting(default: Any, help: str, **bounds: float) -> Any:
     """Declare a field. `bounds` are any of `ge`, `gt`, `le` and `lt`; choices are a `Literal` annotation."""
-    return dataclasses.field(default_factory=lambda: default, metadata={"help": help, "bounds": bounds})
+    (text := _Help(help)).bounds = bounds
+    return dataclasses.field(default=default, metadata={"help": text})
 
 
 def refuse_unknown(names: Iterable[str], known: Iterable[str]) -> None:
@@ -32,7 +39,9 @@ def declared_settings(cls: type) -> list[tuple[Any, Any]]:
     for base in reversed(cls.__mro__):
         if issubclass(base, Settings) and all(issubclass(parent, Settings) for parent in base.__mro__[:-1]):
             hints |= get_type_hints(base)
-    return [(field, hints[field.name]) for field in dataclasses.fields(cls) if "bounds" in field.metadata]
+    return [
+        (field, hints[field.name]) for field in dataclasses.fields(cls) if isinstance(field.metadata.get("help"), _Help)
+    ]
 
 
 @dataclasses.dataclass
@@ -45,7 +54,7 @@ class Settings:
         for field, hint in declared_settings(type(self)):
             value = getattr(self, field.name)
             try:
-                setattr(self, field.name, _adapter(hint, **field.metadata["bounds"]).validate_python(value))
+                setattr(self, field.name, _adapter(hint, **field.metadata["help"].bounds).validate_python(value))
             except pydantic.ValidationError as error:
                 reason = error.errors()[0]["msg"].removeprefix("Input ")
                 raise InputError(f"{field.name} {reason}, but it is {value!r}.") from None

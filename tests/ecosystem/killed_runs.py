@@ -40,7 +40,7 @@ for number in range(int(sys.argv[1])):
     process = start(folder)
     for moment, names in enumerate(moments(folder, process)):
         # Every other kill falls into a save.
-        if moment >= target and (number % 2 or any(name.startswith(".") for name in names)):
+        if moment >= target and (number % 2 or any(name.startswith((".staging", ".saving")) for name in names)):
             time.sleep(rng.uniform(0, 0.1 if number % 2 else 0.005))
             break
     process.kill()

@@ -1,11 +1,12 @@
 import copy
+import dataclasses
 import errno
 import json
 import signal
 
 import pytest
 import torch
-from transformers import Trainer, TrainerCallback
+from transformers import HfArgumentParser, Trainer, TrainerCallback
 
 from hf_seqgan import InputError, SeqGANTrainer, SeqGANTrainingArguments
 from hf_seqgan.errors import TrainingError
@@ -186,3 +187,66 @@ def test_a_checkpoint_that_does_not_fit_is_refused_with_the_reason(make_trainer,
 def test_nonsense_settings_are_refused_by_name(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         SeqGANTrainingArguments(**settings)
+
+
+def test_the_stock_parser_and_replace_build_the_same_arguments():
+    (parsed,) = HfArgumentParser(SeqGANTrainingArguments).parse_args_into_dataclasses(["--num_rollouts", "3"])
+    paper = dataclasses.replace(parsed, recipe="paper").resolved()
+    assert (paper.num_rollouts, paper.baseline, paper.kl_weight, parsed.resolved().baseline) == (3, False, 0, True)
+
+
+def test_a_second_adversarial_phase_keeps_the_mle_model(make_trainer):
+    trainer = make_trainer(keep="last")
+    trainer.train()
+    before = weights(trainer)
+    trainer.train_adversarial()
+    assert list(map(same, before, weights(trainer))) == [False, False, True]
+    assert trainer.record["selection"]["kept_step"] == 8
+
+
+def test_the_saved_pair_is_the_one_that_was_measured(make_trainer):
+    trainer = make_trainer(nll_tolerance=0, adversarial_learning_rate=0.5)
+    trainer.train()
+    selection = trainer.record["selection"]
+    assert trainer.evaluate()["eval_adversarial/heldout_auc"] == selection["kept"]["heldout_auc"]
+    assert selection["kept"]["heldout_auc"] != selection["last"]["heldout_auc"]
+    with pytest.raises(InputError, match="own eval_dataset"):
+        trainer.evaluate(trainer.train_dataset)
+
+
+def test_another_runs_files_are_left_alone(make_trainer):
+    def intrude(_):
+        with pytest.raises(InputError, match="Another run is training"):
+            make_trainer().train()
+
+    (first := make_trainer(callbacks=[At(0, intrude)])).train()
+    first.save_model(), first.save_model()
+    with pytest.raises(InputError, match="another run's checkpoints"):
+        make_trainer().train()
+    with pytest.raises(InputError, match="already holds a model"):
+        make_trainer().save_model()
+
+
+@pytest.mark.parametrize(
+    ("rows", "discriminator_ends", "options", "message"),
+    [
+        ([[3, 2]], True, {}, "start token"),
+        ([[1, 3], [1, 3, 4]], True, {}, "eos_token_id"),
+        ([[1, 3, 2]], False, {}, "in the discriminator"),
+        ([[1, 3, 2]], True, {"reward_function": 3}, "reward_function"),
+        ([[1, 3, 2]], True, {"optimizers": (None, None)}, "optimizers"),
+    ],
+)
+def test_what_would_train_wrongly_is_refused_at_once(players, tmp_path, rows, discriminator_ends, options, message):
+    data, args = [{"input_ids": row} for row in rows], SeqGANTrainingArguments(output_dir=str(tmp_path))
+    with pytest.raises(InputError, match=message):
+        SeqGANTrainer(
+            players()[0], players(end=discriminator_ends)[1], args, train_dataset=data, eval_dataset=data, **options
+        )
+
+
+def test_generate_writes_texts_as_long_as_the_data(players, tmp_path):
+    (generator, discriminator), data = players(end=False), [{"input_ids": [0] * 28}]
+    args = SeqGANTrainingArguments(output_dir=str(tmp_path))
+    SeqGANTrainer(generator, discriminator, args, train_dataset=data, eval_dataset=data)
+    assert generator.generate().shape == (1, 28)

@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from hf_seqgan.data.settings import CorpusSettings
 from hf_seqgan.errors import InputError
+from hf_seqgan.runs import unused_folder
 from hf_seqgan.settings import Settings, declared_settings, refuse_unknown
 
 
@@ -23,13 +24,13 @@ def add_flags(parser: argparse.ArgumentParser, *classes: type[Settings], config:
             seen.add(field.name)
             parts = list(_parts(hint))
             options: dict[str, Any] = {"metavar": "N" if int in parts else "X" if float in parts else "VALUE"}
-            if any(get_origin(part) in (tuple, dict) for part in parts):
+            if any(get_origin(part) in (tuple, list, dict) for part in parts):
                 options |= {"nargs": "+", "action": "extend"}
             elif bool in parts:
                 options |= {"nargs": "?", "const": True, "metavar": "VALUE" if str in parts else "BOOL"}
             elif choices := [str(c) for part in parts if get_origin(part) is Literal for c in get_args(part)]:
                 options["metavar"] = f"{{{','.join(choices)}}}"
-            default = field.default_factory()
+            default = field.default
             shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
             help = field.metadata["help"] + (f" Default: {shown}." if default else "")
             flag = f"--{field.name}"
@@ -42,9 +43,21 @@ def given_settings(args: argparse.Namespace, *classes: type[Settings], extra: tu
     values = _read_yaml(args.config) if getattr(args, "config", None) else {}
     refuse_unknown(values, names)
     values |= {name: value for name, value in vars(args).items() if name in names and value is not None}
+    if getattr(args, "source", "") is None and "source" not in values:
+        for name, items in values.items():
+            if isinstance(items, list) and items and Path(str(items[-1])).is_file():
+                raise InputError(f"--{name} took {items[-1]} as one of its values. Put the file before the flags.")
     for cls in classes:
         cls.pick(values)  # Fail now, before the slow imports.
     return values
+
+
+def choose_output_dir(settings: dict[str, Any], source: str) -> None:
+    """Without a folder, take a new one named after the source."""
+    if not settings.get("output_dir"):
+        if settings.get("resume_from_checkpoint"):
+            raise InputError("--resume_from_checkpoint needs the --output_dir of the run.")
+        settings["output_dir"] = unused_folder(Path(source).stem or "run")
 
 
 def add_attribute_flag(parser: argparse.ArgumentParser) -> None:

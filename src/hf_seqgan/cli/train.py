@@ -3,12 +3,9 @@
 import argparse
 import logging
 import os
-from pathlib import Path
 
-from hf_seqgan import runs
-from hf_seqgan.cli.flags import add_flags, given_settings
+from hf_seqgan.cli.flags import add_flags, choose_output_dir, given_settings
 from hf_seqgan.data.settings import CorpusSettings, TokenizerSettings
-from hf_seqgan.errors import InputError
 from hf_seqgan.game.settings import GameSettings
 from hf_seqgan.training.settings import ModelSettings, PhaseSettings
 
@@ -25,14 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     settings = given_settings(args, *SETTINGS, extra=("source",))
     source = settings.pop("source", None)
-    if not settings.get("output_dir"):
-        if settings.get("resume_from_checkpoint"):
-            raise InputError("--resume_from_checkpoint needs the --output_dir of the run.")
-        settings["output_dir"] = runs.unused_folder(Path(source).stem if source else "builtin")
 
     from hf_seqgan.data.writing import write_rows
     from hf_seqgan.seqgan import SeqGAN
 
+    choose_output_dir(settings, source or "builtin")
     gan = SeqGAN.fit(source, **settings)
     if os.environ.get("RANK", "0") == "0":
         logger.info(f"The run is in {settings['output_dir']}. Ten samples, unpicked:")

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 
 import regex
 
+from hf_seqgan.data.scripts import UNSPACED
 from hf_seqgan.errors import InputError
 
 # Scripts that put no spaces between words are counted by character.
-UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 LETTER = rf"[\w--{UNSPACED}]"
 
 _WORD = regex.compile(rf"{LETTER}+(?:(?:['’-]|(?<=\d)[.,:](?=\d)){LETTER}+)*|(?=\S)\X", regex.V1)

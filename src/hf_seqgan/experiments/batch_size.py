@@ -68,7 +68,7 @@ class _Study:
 
     def mle(self) -> Iterator[Row]:
         trainer = self._trainer("mle", discriminator_updates=0, adversarial_steps=1, adversarial_batch_size=2)
-        trainer.train_adversarial()
+        trainer.train_adversarial(resume_from_checkpoint=True)
         self._write_details("mle", self.start, 0, [])
         accuracy = trainer.record["selection"]["mle"]["heldout_accuracy"]
         yield self.captions.score_run(self.start, 0) | {"discriminator_accuracy": accuracy}

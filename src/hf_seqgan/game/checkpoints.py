@@ -35,9 +35,9 @@ def publish(staged: Path, setup: Mapping[str, Any], keep: int | None) -> None:
     shutil.rmtree(staging)
 
 
-def find(run: Path, requested: str | bool, setup: Mapping[str, Any]) -> Path | None:
+def find(run: Path, requested: Any, setup: Mapping[str, Any]) -> Path | None:
     """The checkpoint to resume from, checked. None if the last one was asked for and there is none yet."""
-    if isinstance(requested, str):
+    if requested is not True:
         folder = Path(requested)
     elif found := _checkpoints(run):
         folder = found[-1]
@@ -53,10 +53,14 @@ def find(run: Path, requested: str | bool, setup: Mapping[str, Any]) -> Path | N
     for name, checksum in manifest["checksums"].items():
         if checksums.get(name) != checksum:
             raise InputError(f"{folder} is damaged: {name} is missing or has changed.")
-    for name, value in json.loads(json.dumps(setup)).items():
-        if (before := manifest["setup"].get(name, value)) != value:
-            raise InputError(f"Cannot resume {folder}: {name} was {before!r} and is now {value!r}.")
+    require_same(folder, manifest["setup"], setup)
     return folder
+
+
+def require_same(folder: Path, saved: Mapping[str, Any], setup: Mapping[str, Any]) -> None:
+    for name, value in json.loads(json.dumps(setup)).items():
+        if (before := saved.get(name, value)) != value:
+            raise InputError(f"Cannot resume {folder}: {name} was {before!r} and is now {value!r}.")
 
 
 def remove_all(run: Path) -> None:

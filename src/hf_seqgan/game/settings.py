@@ -14,7 +14,7 @@ class GameSettings(Settings):
     gradient_accumulation_steps: int = setting(1, "Batches summed into one update.", ge=1)
     bf16: bool = setting(False, "Compute the losses in bfloat16.")
     use_cpu: bool = setting(False, "Stay on the CPU even if there is a GPU.")
-    report_to: str | tuple[str, ...] = setting("none", "Trackers, such as tensorboard or wandb.")
+    report_to: list[str] | str | None = setting("none", "Trackers, such as tensorboard or wandb.")
     logging_steps: float = setting(10, "Steps between log entries.", gt=0)
     save_steps: float = setting(500, "Steps between checkpoints; each evaluation writes one too.", gt=0)
     disable_tqdm: bool = setting(False, "Hide the progress bar.")

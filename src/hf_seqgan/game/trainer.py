@@ -4,6 +4,7 @@ import shutil
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,16 @@ from hf_seqgan.game.settings import GameSettings
 from hf_seqgan.settings import declared_settings
 
 PLAYERS_FILE = "players.pt"
+UNSUPPORTED = {"optimizers", "compute_metrics", "compute_loss_func", "model_init"}
+OPTIMIZATION = (
+    "optim",
+    "adam_beta1",
+    "adam_beta2",
+    "adam_epsilon",
+    "max_grad_norm",
+    "lr_scheduler_type",
+    "warmup_steps",
+)
 
 
 class GameTrainer(Trainer):
@@ -44,6 +55,8 @@ class GameTrainer(Trainer):
         args: GameArguments,
         **kwargs: Any,
     ) -> None:
+        for name in kwargs.keys() & UNSUPPORTED:
+            raise InputError(f"{name} is not supported: the phases bring their own losses, measures and optimizers.")
         super().__init__(model, args, **kwargs)
         self.discriminator = discriminator.to(args.device)
         self.discriminator_optimizer = discriminator_optimizer
@@ -76,18 +89,22 @@ class GameTrainer(Trainer):
         )
         if not self.schedule.steps:
             return TrainOutput(0, 0.0, {})
-        checkpoint = self._restore(resume_from_checkpoint or args.resume_from_checkpoint)
+        resume, folder = resume_from_checkpoint or args.resume_from_checkpoint, Path(args.output_dir)
+        saves = args.save_strategy != "no"
+        if saves and not (resume or self.history) and any(folder.glob("checkpoint-*")):
+            raise InputError(f"{folder} holds another run's checkpoints. Choose another folder, or resume that run.")
         self.optimizer, self.lr_scheduler, self.model_wrapped = None, None, self.model
         self._stop.clear()
         self._interrupted = False
         args.max_steps = self.schedule.steps  # The stock loop sees the whole run as one epoch.
         try:
-            with signals.deferred(self._stop):
-                output = super().train(checkpoint)
+            with runs.locked(folder) if saves and args.should_save else nullcontext(), signals.deferred(self._stop):
+                output = super().train(self._restore(resume))
         finally:
             args.max_steps = -1
         if self._interrupted:
-            raise KeyboardInterrupt(f"Stopped at step {self.state.global_step}. Resume with resume_from_checkpoint.")
+            advice = " Continue with resume_from_checkpoint." if saves else ""
+            raise KeyboardInterrupt(f"Stopped at step {self.state.global_step}.{advice}")
         self._last_step()[0].end()
         self.model.eval()
         self.discriminator.eval()
@@ -105,10 +122,10 @@ class GameTrainer(Trainer):
 
     def setup(self) -> dict[str, Any]:
         """What must not change between a checkpoint and its resumption."""
-        free = set(GameSettings.names()) - {"seed", "gradient_accumulation_steps"}
+        free = set(GameSettings.names()) - {"seed", "gradient_accumulation_steps", "bf16"}
         names = [field.name for field, _ in declared_settings(type(self.args)) if field.name not in free]
         return {
-            **{name: getattr(self.args, name) for name in names},
+            **{name: getattr(self.args, name) for name in (*names, *OPTIMIZATION)},
             "the number of processes": self.args.world_size,
             "the number of rows": len(self.train_dataset),
             "the model sizes": [sum(map(Tensor.numel, m.parameters())) for m in (self.model, self.discriminator)],
@@ -149,10 +166,10 @@ class GameTrainer(Trainer):
             self._average_gradients(total, phase)
         return total
 
-    def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
+    def evaluate(self, eval_dataset: None = None, **_: Any) -> dict[str, float]:
         """The held-out measures of the current phase, or of the last one that ran."""
-        if not self.state.global_step:
-            raise InputError("There is nothing to evaluate before training.")
+        if eval_dataset is not None or not self.state.global_step:
+            raise InputError("evaluate() measures the trainer's own eval_dataset, and only once training has begun.")
         phase, step = self._last_step()
         self.model.eval()
         self.discriminator.eval()
@@ -217,7 +234,8 @@ class GameTrainer(Trainer):
             control.should_log = control.should_evaluate = True
             control.should_save = self.args.save_strategy != "no"
         if self.mean_over_processes({"stop": self._stop.is_set()})["stop"]:
-            self._interrupted = control.should_save = control.should_training_stop = True
+            self._interrupted = control.should_training_stop = True
+            control.should_save = self.args.save_strategy != "no"
 
     def _save_checkpoint(self, model: nn.Module, trial: Any) -> None:
         """Write the stock checkpoint and the second player into a staging folder, then publish both at once."""
@@ -249,6 +267,9 @@ class GameTrainer(Trainer):
         finally:
             self.args.output_dir = run
 
+    def _issue_warnings_after_load(self, load_result: Any) -> None:
+        """The checkpoint is verified, and the stock check mistakes tied weights for missing ones."""
+
     def _restore(self, requested: str | bool | None) -> str | None:
         """Load what the stock loop will not, and return the folder for it to load the rest."""
         folder = checkpoints.find(Path(self.args.output_dir), requested, self.setup()) if requested else None
@@ -265,6 +286,10 @@ class GameTrainer(Trainer):
 class _PhaseEvents(TrainerCallback):
     def __init__(self, trainer: GameTrainer) -> None:
         self.trainer = trainer
+
+    def on_train_begin(self, *args: Any, **kwargs: Any) -> None:
+        # Accelerate makes `forward` itself autocast, which would reach sampling too.
+        self.trainer.accelerator.unwrap_model(self.trainer.model, keep_fp32_wrapper=False)
 
     def on_step_begin(self, *args: Any, **kwargs: Any) -> None:
         self.trainer._begin_step()

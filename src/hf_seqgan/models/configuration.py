@@ -42,6 +42,8 @@ class SeqGANGeneratorConfig(SeqGANConfig):
     unk_token_id: int | None = None
     max_sequence_length: int = 20
     """Tokens after the start token, the end token included."""
+    num_attribute_examples: int = 0
+    """Combinations of attribute ids that the model keeps, for `generate` to fill open columns from."""
 
     @property
     def silent_token_ids(self) -> list[int]:

@@ -9,11 +9,12 @@ from torch import Tensor, nn
 from transformers import GenerationMixin, PreTrainedModel
 from transformers.utils import ModelOutput
 
-from .attributes import AttributeEncoder, encode_request
+from .attributes import UNSTATED, AttributeEncoder, encode_request
 from .configuration import SeqGANGeneratorConfig
 
 NEVER = -1e4
 """A logit whose probability is exactly zero, without the NaNs that infinities breed."""
+_TO_DRAW = UNSTATED - 1
 
 
 @dataclass
@@ -54,6 +55,9 @@ class SeqGANGenerator(PreTrainedModel, GenerationMixin):
         self.dropout = nn.Dropout(config.dropout)
         if config.attribute_names:
             self.attribute_encoder = AttributeEncoder(config.attribute_values, config.embedding_size + output_size)
+        if config.num_attribute_examples:
+            shape = config.num_attribute_examples, len(config.attribute_names)
+            self.register_buffer("attribute_examples", torch.zeros(shape, dtype=torch.long))
         # The stock defaults would sample from the top 50 tokens only.
         self.generation_config.update(
             do_sample=True, top_k=0, temperature=1.0, max_length=1 + config.max_sequence_length
@@ -66,6 +70,11 @@ class SeqGANGenerator(PreTrainedModel, GenerationMixin):
                 nn.init.zeros_(parameter)
             else:
                 nn.init.normal_(parameter, std=min(0.1, parameter.shape[1] ** -0.5))
+
+    def remember_attributes(self, attribute_ids: Tensor) -> None:
+        """Keep these combinations, in the proportions given, for `generate`."""
+        self.config.num_attribute_examples = len(attribute_ids)
+        self.register_buffer("attribute_examples", attribute_ids.clone())
 
     def get_output_embeddings(self) -> nn.Linear:
         return self.head
@@ -126,9 +135,36 @@ class SeqGANGenerator(PreTrainedModel, GenerationMixin):
         return GeneratorOutput(loss=loss, logits=logits, cache=cache if use_cache else None)
 
     def generate(self, *args: Any, attributes: Mapping[str, object] | None = None, **kwargs: Any) -> Any:
-        """The stock `generate`, which also takes `attribute_ids` or `attributes={"column": "value"}`."""
-        if attributes:
-            ids = encode_request(attributes, self.config.attribute_names, self.config.attribute_values)
+        """The stock `generate`, which also takes `attribute_ids` or `attributes={"column": "value"}`.
+
+        Columns that `attributes` leaves open come from matching training rows, drawn anew for each sampled text.
+        """
+        defaults = kwargs.get("generation_config") or self.generation_config
+        samples = kwargs.get("do_sample", defaults.do_sample) and kwargs.get("num_beams", defaults.num_beams) in (
+            None,
+            1,
+        )
+        if attributes or (samples and self.config.num_attribute_examples and kwargs.get("attribute_ids") is None):
+            request = encode_request(attributes or {}, self.config.attribute_names, self.config.attribute_values)
             prompts = args[0] if args else kwargs.get("inputs", kwargs.get("input_ids"))
-            kwargs["attribute_ids"] = torch.tensor([ids] * (1 if prompts is None else len(prompts)), device=self.device)
+            ids = torch.tensor([request] * (1 if prompts is None else len(prompts)), device=self.device)
+            if self.config.num_attribute_examples:
+                ids[ids == UNSTATED] = _TO_DRAW
+                ids = ids if samples else self._fill(ids, self._matching_examples(ids)[0])
+            kwargs["attribute_ids"] = ids
         return super().generate(*args, **kwargs)
+
+    def prepare_inputs_for_generation(self, input_ids: Tensor, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        # Only now is there a row for each returned sequence. Written in place, the draw holds for all later steps.
+        if (ids := kwargs.get("attribute_ids")) is not None and (ids == _TO_DRAW).any():
+            matching = self._matching_examples(ids)
+            ids.copy_(self._fill(ids, matching[torch.randint(len(matching), (len(ids),))]))
+        return super().prepare_inputs_for_generation(input_ids, *args, **kwargs)
+
+    def _matching_examples(self, ids: Tensor) -> Tensor:
+        matches = (self.attribute_examples == ids[0]).sum(1)
+        return self.attribute_examples[matches == matches.max()]
+
+    @staticmethod
+    def _fill(ids: Tensor, examples: Tensor) -> Tensor:
+        return ids.where(ids != _TO_DRAW, examples)

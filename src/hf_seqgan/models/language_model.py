@@ -77,6 +77,8 @@ def model_inputs(model: PreTrainedModel, input_ids: Tensor, attribute_ids: Tenso
         ]
     head_ids = pad([head[::-1] for head in heads], -1).flip(1).to(input_ids.device)
     ids = torch.cat([head_ids, input_ids[:, 1:]], dim=1)
+    if ids.shape[1] > (limit := getattr(model.config, "max_position_embeddings", ids.shape[1])):
+        raise InputError(f"A text has {ids.shape[1]:,} tokens, but the generator reads only {limit:,}.")
     mask = ids >= 0
     return {
         "input_ids": ids.where(mask, filler_id(model.config)),

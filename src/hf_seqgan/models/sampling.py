@@ -2,14 +2,15 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Protocol
+from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 
-from hf_seqgan.models.cached_decoder import CachedDecoder
+from hf_seqgan.models.cached_decoder import MAX_ROWS, CachedDecoder
 from hf_seqgan.models.categorical import Categorical
 from hf_seqgan.models.generator import SeqGANGenerator
 from hf_seqgan.models.lstm_decoder import LSTMDecoder
@@ -106,6 +107,13 @@ def sample_sequences(
     prompt = torch.tensor([prompt_ids or [generator.config.bos_token_id]], device=generator.device)
     rows = prompt.new_zeros(count)
     if attribute_ids is not None and attribute_ids.numel():
+        if count > MAX_ROWS and not isinstance(generator, SeqGANGenerator):  # Each prompt has a cache of its own.
+            options: dict[str, Any] = {"max_new_tokens": max_new_tokens, "prompt_ids": prompt_ids, "choice": choice}
+            parts = [
+                sample_sequences(generator, len(ids), attribute_ids=ids, **options)
+                for ids in attribute_ids.split(MAX_ROWS)
+            ]
+            return pad_sequence([row for part in parts for row in part], True, filler_id(generator.config))
         attribute_ids, rows = attribute_ids.to(generator.device).unique(dim=0, return_inverse=True)
         prompt = prompt.expand(len(attribute_ids), -1)
     else:

@@ -59,7 +59,9 @@ def without_paths(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def _usage(attributes: Mapping[str, Sequence[str]], text_column: str, name: str, pretrained: bool) -> str:
     # `repr` keeps any value on one line, where it can end neither the string nor the code block.
-    request = {column: max(values, key=bool) for column, values in list(attributes.items())[:1]}
+    request = {
+        column: max(values, key=bool) for column, values in list(attributes.items())[: None if pretrained else 1]
+    }
     option = f", attributes={request!r}" if request else ""
     call, prompt = f"''{option}", ""
     if pretrained:

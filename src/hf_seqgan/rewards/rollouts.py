@@ -59,6 +59,10 @@ def monte_carlo_rewards(
     max_new_tokens = steps if max_new_tokens is None else max_new_tokens
     if num_rollouts < 1 or max_new_tokens < steps:
         raise InputError(f"num_rollouts must be at least 1, and max_new_tokens at least the {steps} given tokens.")
+    if (input_ids[:, 0] != config.bos_token_id).any():
+        raise InputError("Each row of input_ids must begin with the start token, and be padded on the right.")
+    if attribute_ids is not None and len(attribute_ids) != len(input_ids):
+        raise InputError("attribute_ids needs one row for each row of input_ids.")
     rewards = sequence_rewards(generator, discriminator, input_ids, attribute_ids=attribute_ids)
     unfinished = token_mask(input_ids, config)[:, 1:]
     unfinished[:, max_new_tokens - 1 :] = False

@@ -75,6 +75,11 @@ def plan_rows(
     return blocks()
 
 
+def attribute_name(name: str, config: PreTrainedConfig) -> str:
+    """The column's name as training spelled it."""
+    return config.attribute_names[_column(name, config)]
+
+
 def _column(name: str, config: PreTrainedConfig) -> int:
     if not config.attribute_names:
         raise InputError(f"Cannot choose {name!r}: this run was trained without attribute_columns.")

@@ -42,14 +42,18 @@ class AdversarialPhase(Phase):
         return self.args.adversarial_learning_rate * (1 if self.args.recipe == "paper" else 1 - step / self.steps)
 
     def begin(self) -> None:
-        players = self.players
-        for copy in filter(None, (players.mle, players.best, players.lagged)):
+        players, earlier = self.players, self.players.trainer.record.get("selection")
+        # If the phase has run before, the generator is no longer the MLE model.
+        for copy in filter(None, (None if earlier else players.mle, players.lagged)):
             copy.load_state_dict(players.generator.state_dict())
         players.discriminator.eval()
         with torch.no_grad():
             start = players.trainer.mean_over_processes(self.evaluate())
         players.trainer.log({f"eval_{self.name}/{name}": value for name, value in start.items()})
-        players.trainer.record["selection"] = {"mle": start, "kept": start, "last": start, "kept_step": 0, "steps": 0}
+        players.best.load_state_dict(players.current.state_dict())
+        done = earlier["kept_step"] if earlier else 0
+        measures = {"mle": earlier["mle"] if earlier else start, "kept": start, "last": start}
+        players.trainer.record["selection"] = measures | {"first_step": done, "kept_step": done, "steps": done}
 
     def losses(self, batch: Batch, step: int) -> Iterator[Tensor]:
         if step % self.cycle == 0:
@@ -64,14 +68,14 @@ class AdversarialPhase(Phase):
 
     def review(self, metrics: dict[str, float], steps_done: int) -> None:
         selection = self.players.trainer.record["selection"]
-        selection |= {"last": metrics, "steps": steps_done // self.cycle}
+        selection |= {"last": metrics, "steps": selection["first_step"] + steps_done // self.cycle}
         if self.args.keep == "last" or improves(metrics, selection["kept"], selection["mle"], self.args.nll_tolerance):
             selection |= {"kept": metrics, "kept_step": selection["steps"]}
-            self.players.best.load_state_dict(self.players.generator.state_dict())
+            self.players.best.load_state_dict(self.players.current.state_dict())
 
     def end(self) -> None:
         if self.args.keep == "best":
-            self.players.generator.load_state_dict(self.players.best.state_dict())
+            self.players.current.load_state_dict(self.players.best.state_dict())
 
     def _policy_losses(self, step: int) -> Iterator[Tensor]:
         players, args, generator = self.players, self.args, self.players.generator

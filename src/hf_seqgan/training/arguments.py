@@ -12,7 +12,3 @@ class SeqGANTrainingArguments(PhaseSettings, GameArguments):
 
     lr_scheduler_type: str = "cosine"
     warmup_steps: float = 0.1
-
-    def __post_init__(self) -> None:
-        PhaseSettings.__post_init__(self)
-        GameArguments.__post_init__(self)

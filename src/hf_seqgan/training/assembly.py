@@ -26,6 +26,8 @@ from hf_seqgan.training.pretrained import load_discriminator, load_generator, lo
 from hf_seqgan.training.settings import ModelSettings
 from hf_seqgan.training.trainer import SeqGANTrainer
 
+ATTRIBUTE_EXAMPLES = 4096
+
 logger = logging.getLogger(__name__)
 
 
@@ -54,6 +56,9 @@ def assemble(
     generator, discriminator = _new_models(tokenizer, attributes, max(map(len, train_ids)) - 1, sizes)
     train_attributes = encode_attributes(train, len(texts), generator.config, {})
     validation_attributes = encode_attributes(validation, len(validation_texts), generator.config, {}, strict=False)
+    if attributes and isinstance(generator, SeqGANGenerator):
+        rows = np.random.default_rng(args.seed).permutation(len(texts))[:ATTRIBUTE_EXAMPLES]
+        generator.remember_attributes(train_attributes[rows])
     trainer = SeqGANTrainer(
         generator,
         discriminator,

@@ -2,12 +2,13 @@
 
 import copy
 import math
+import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from hf_seqgan.data.tokenization import decode_texts
 from hf_seqgan.errors import InputError, TrainingError
@@ -30,16 +31,21 @@ class Players:
         self.trainer, self.args, self.reward_function = trainer, trainer.args, reward_function
         self.generator = trainer.model
         self.discriminator: Any = trainer.discriminator
-        self.mle, self.best = self._keep_copy("mle"), self._keep_copy("best")
-        self.lagged = self._keep_copy("lagged") if self.args.rollout_lag else None
+        self.mle = self._keep_copy("mle", self.generator)
+        # The discriminator is kept with the best generator, so that the logged figures describe the saved pair.
+        self.current = nn.ModuleList([self.generator, self.discriminator])
+        self.best = self._keep_copy("best", self.current)
+        self.lagged = self._keep_copy("lagged", self.generator) if self.args.rollout_lag else None
         self.training = self._draw_rows(trainer.train_dataset, MAX_REFERENCE_ROWS)
         self.validation = self._draw_rows(trainer.eval_dataset, MAX_VALIDATION_ROWS)
-        config = self.generator.config
-        if (self.training["input_ids"][:, 0] != config.bos_token_id).any():
-            raise InputError(f"Each row of input_ids must begin with the start token, {config.bos_token_id}.")
-        lengths = token_mask(self.training["input_ids"], config)[:, 1:].sum(1)
+        rows = (*self.training.values(), *self.validation.values())
+        self.checksum = zlib.crc32(b"".join(part.cpu().numpy().tobytes() for part in rows))
+        lengths = token_mask(self.training["input_ids"], self.generator.config)[:, 1:].sum(1)
         self.mean_length = float(lengths.float().mean())
         self.max_new_tokens = int(lengths.max())
+        if not (reward_function is None or callable(reward_function)):
+            raise InputError("reward_function should be a function from a list of texts to a list of numbers.")
+        self.own_reward(self.training["input_ids"][:2])  # Fail now, not after two phases.
 
     def steps_per_epoch(self, batch_size: int) -> float:
         rows_per_step = batch_size * self.args.world_size * self.args.gradient_accumulation_steps
@@ -125,10 +131,10 @@ class Players:
         attribute_ids = self.draw_attributes(self.args.num_eval_samples)
         return {"input_ids": self.sample(attribute_ids), "attribute_ids": attribute_ids}
 
-    def _keep_copy(self, name: str) -> Any:
+    def _keep_copy(self, name: str, model: nn.Module) -> Any:
         # Under an adapter, the frozen weights are shared.
-        frozen = {id(weights): weights for weights in self.generator.parameters() if not weights.requires_grad}
-        self.trainer.kept_models[name] = copy.deepcopy(self.generator, frozen).requires_grad_(False).eval()
+        frozen = {id(weights): weights for weights in model.parameters() if not weights.requires_grad}
+        self.trainer.kept_models[name] = copy.deepcopy(model, frozen).requires_grad_(False).eval()
         return self.trainer.kept_models[name]
 
     def _draw_rows(self, dataset: Any, limit: int) -> Batch:

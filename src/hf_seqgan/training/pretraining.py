@@ -15,7 +15,7 @@ from hf_seqgan.training.players import Players
 
 DEFAULT_EPOCHS, MIN_STEPS, MAX_STEPS = 9, 300, 6000
 UNSTATED_SHARE = 0.03
-"""Rows, and again single cells, whose attributes are hidden, so that `generate` can be called without them."""
+"""Rows, and again single cells, whose attributes are hidden, so that the model can be called without them."""
 
 
 class MLEPhase(Phase):
@@ -44,7 +44,7 @@ class MLEPhase(Phase):
         return self.players.args.learning_rate * self._rate_factor(step + 1 if step + 1 < self.steps else step)
 
     def begin(self) -> None:
-        self.players.trainer.record.pop("mle_nll", None)
+        self.players.trainer.record.clear()
 
     def losses(self, batch: Batch, step: int) -> Iterator[Tensor]:
         generator, input_ids, attribute_ids = self.players.generator, batch["input_ids"], batch["attribute_ids"]

@@ -1,5 +1,6 @@
 """The sizes of new models, and the settings of the three phases."""
 
+import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -7,6 +8,17 @@ from typing import Any, Literal, Self
 from hf_seqgan.errors import InputError
 from hf_seqgan.settings import Settings, setting
 
+OWN_DEFAULTS: dict[str, Any] = {
+    "per_device_train_batch_size": 64,
+    "learning_rate": 1e-2,
+    "discriminator_steps": 600,
+    "discriminator_batch_size": 64,
+    "discriminator_learning_rate": 4e-3,
+    "adversarial_steps": 180,
+    "adversarial_learning_rate": 1.5e-3,
+    "num_evaluations": 6,
+    "num_eval_samples": 2000,
+}
 _PRETRAINED_GENERATOR = {
     "num_train_epochs": 1,
     "per_device_train_batch_size": 32,
@@ -53,6 +65,10 @@ RECIPES: dict[str, dict[str, Any]] = {
 }
 
 
+def _by_model(name: str, help: str, **bounds: float) -> Any:
+    return setting(None, f"{help} Default: {OWN_DEFAULTS[name]}, and less for pretrained models.", **bounds)
+
+
 @dataclass
 class ModelSettings(Settings):
     """Models."""
@@ -88,18 +104,26 @@ class PhaseSettings(Settings):
     """The three phases. Batch sizes count for each process."""
 
     num_train_epochs: float | None = setting(None, "MLE epochs. By default 9, kept within 300 to 6,000 steps.", ge=0)
-    per_device_train_batch_size: int = setting(64, "MLE batch size.", ge=1, le=2**16)
-    learning_rate: float = setting(1e-2, "The peak learning rate of MLE.", gt=0, le=1)
+    per_device_train_batch_size: int | None = _by_model(
+        "per_device_train_batch_size", "MLE batch size.", ge=1, le=2**16
+    )
+    learning_rate: float | None = _by_model("learning_rate", "The peak learning rate of MLE.", gt=0, le=1)
     weight_decay: float = setting(0.1, "Weight decay during MLE.", ge=0)
 
-    discriminator_steps: int = setting(600, "Steps of discriminator pre-training.", ge=0)
-    discriminator_batch_size: int = setting(64, "Real rows a step, beside as many generated ones.", ge=1, le=2**16)
-    discriminator_learning_rate: float = setting(4e-3, "The discriminator's learning rate.", gt=0, le=1)
+    discriminator_steps: int | None = _by_model("discriminator_steps", "Steps of discriminator pre-training.", ge=0)
+    discriminator_batch_size: int | None = _by_model(
+        "discriminator_batch_size", "Real rows a step, beside as many generated ones.", ge=1, le=2**16
+    )
+    discriminator_learning_rate: float | None = _by_model(
+        "discriminator_learning_rate", "The discriminator's learning rate.", gt=0, le=1
+    )
 
     recipe: Literal["default", "paper"] = setting("default", "paper is the plain algorithm of Yu et al. 2017.")
-    adversarial_steps: int = setting(180, "Policy-gradient updates.", ge=0)
+    adversarial_steps: int | None = _by_model("adversarial_steps", "Policy-gradient updates.", ge=0)
     adversarial_batch_size: int | None = setting(None, "Samples an update. By default fewer for longer text.", ge=1)
-    adversarial_learning_rate: float = setting(1.5e-3, "The policy gradient's learning rate.", gt=0, le=1)
+    adversarial_learning_rate: float | None = _by_model(
+        "adversarial_learning_rate", "The policy gradient's learning rate.", gt=0, le=1
+    )
     reward_mode: Literal["rollouts", "sequence"] = setting("rollouts", "sequence gives each token its text's score.")
     num_rollouts: int | None = setting(None, "Completions of each prefix. The recipe gives 2 or 16.", ge=1)
     rollout_lag: float | None = setting(None, "Weight that the rollout copy keeps each update: 0 or 0.8.", ge=0, le=1)
@@ -111,22 +135,14 @@ class PhaseSettings(Settings):
 
     keep: Literal["best", "last"] = setting("best", "Which generator each phase ends with.")
     nll_tolerance: float = setting(0.15, "How far the best generator's validation NLL may lie above MLE's.", ge=0)
-    num_evaluations: int = setting(6, "Evaluations in each of the generator's phases.", ge=1)
-    num_eval_samples: int = setting(2000, "Samples drawn at each evaluation.", ge=2)
+    num_evaluations: int | None = _by_model("num_evaluations", "Evaluations in each of the generator's phases.", ge=1)
+    num_eval_samples: int | None = _by_model("num_eval_samples", "Samples drawn at each evaluation.", ge=2)
 
-    def __new__(cls, *_: Any, **given: Any) -> Self:
-        settings = super().__new__(cls)
-        vars(settings)["_given"] = list(given)
-        return settings
-
-    def __post_init__(self) -> None:
-        Settings.__post_init__(self)
-        for name, value in RECIPES[self.recipe].items():
+    def resolved(self, generator: str = "lstm", discriminator: str = "cnn") -> Self:
+        """A copy with the open settings filled in. Pretrained models need far lower rates and cost far more."""
+        defaults = OWN_DEFAULTS | DISCRIMINATOR_DEFAULTS[discriminator] | GENERATOR_DEFAULTS[generator]
+        filled = copy.copy(self)
+        for name, value in (defaults | RECIPES[self.recipe]).items():
             if getattr(self, name) is None:
-                setattr(self, name, value)
-
-    def fit_defaults_to(self, generator: str, discriminator: str) -> None:
-        """Pretrained models need far lower rates, and cost far more a token. Given values are left alone."""
-        for name, value in (DISCRIMINATOR_DEFAULTS[discriminator] | GENERATOR_DEFAULTS[generator]).items():
-            if name not in vars(self)["_given"]:
-                setattr(self, name, value)
+                setattr(filled, name, value)
+        return filled

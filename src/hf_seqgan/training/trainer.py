@@ -1,6 +1,5 @@
 """`SeqGANTrainer`: the three phases on the stock `Trainer` loop."""
 
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +18,7 @@ from hf_seqgan.models.tokens import filler_id
 from hf_seqgan.training.adversarial import AdversarialPhase
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
 from hf_seqgan.training.batches import Collator
+from hf_seqgan.training.consistency import fit_to_data
 from hf_seqgan.training.players import Players, RewardFunction
 from hf_seqgan.training.pretraining import DiscriminatorPhase, MLEPhase
 
@@ -54,7 +54,7 @@ class SeqGANTrainer(GameTrainer):
             discriminator = TextDiscriminator(
                 discriminator, discriminator_tokenizer, kwargs["processing_class"], model.config
             )
-        args.fit_defaults_to(
+        args = args.resolved(
             generator="lstm"
             if isinstance(model, SeqGANGenerator)
             else "lora"
@@ -64,11 +64,13 @@ class SeqGANTrainer(GameTrainer):
         )
         parameters = discriminator.to(args.device).parameters()
         optimizer = torch.optim.AdamW(parameters, args.discriminator_learning_rate, fused=True)
+        fit_to_data(model, discriminator, kwargs.get("processing_class"), train_dataset)
         kwargs.setdefault("data_collator", Collator(filler_id(model.config)))
         super().__init__(
             model, discriminator, optimizer, args, train_dataset=train_dataset, eval_dataset=eval_dataset, **kwargs
         )
         self.players = Players(self, reward_function)
+        self._saved_in: set[Path] = set()
 
     @property
     def mle_model(self) -> PreTrainedModel:
@@ -76,9 +78,8 @@ class SeqGANTrainer(GameTrainer):
         return self.players.mle
 
     def setup(self) -> dict[str, Any]:
-        rows = [*self.players.training.values(), *self.players.validation.values()]
         return super().setup() | {
-            "the corpus's checksum": zlib.crc32(b"".join(part.cpu().numpy().tobytes() for part in rows)),
+            "the corpus's checksum": self.players.checksum,
             "dropout": [getattr(model.config, "dropout", None) for model in (self.model, self.discriminator)],
         }
 
@@ -101,4 +102,8 @@ class SeqGANTrainer(GameTrainer):
         if _internal_call:
             super().save_model(output_dir, _internal_call)
         elif self.args.should_save:
-            save_players(self.players, self.processing_class, Path(output_dir or self.args.output_dir))
+            folder = Path(output_dir or self.args.output_dir).resolve()
+            if folder not in self._saved_in and any(folder.glob("*.safetensors")):
+                raise InputError(f"{folder} already holds a model. Choose another folder.")
+            self._saved_in.add(folder)
+            save_players(self.players, self.processing_class, folder)
