@@ -96,6 +96,7 @@ class _Study:
         }
 
     def _trainer(self, name: str, **options: Any) -> SeqGANTrainer:
+        options.setdefault("discriminator_updates", 1)
         args = SeqGANTrainingArguments(
             output_dir=str(self.results.folder / "checkpoints" / name),
             recipe="paper",
@@ -103,7 +104,7 @@ class _Study:
             keep="last",
             num_evaluations=4,
             num_eval_samples=20 if self.settings.quick else 1000,
-            **{"discriminator_updates": 1} | options,
+            **options,
         )
         generator, discriminator = copy.deepcopy((self.start.generator, self.start.discriminator))
         return SeqGANTrainer(

@@ -1,6 +1,7 @@
 """The COCO captions of Texygen, and its way of scoring samples."""
 
 from pathlib import Path
+from typing import Any
 
 from hf_seqgan.data.reading import read_rows
 from hf_seqgan.evaluation.scores import SampleScorer
@@ -29,6 +30,6 @@ class Captions:
 
     def score_run(self, gan: SeqGAN, seed: int, model: str = "seqgan", temperature: float = 1.0) -> Row:
         """As many samples as test captions."""
-        options = {"model": model, "temperature": temperature}
+        options: dict[str, Any] = {"model": model, "temperature": temperature}
         samples = gan.sample(len(self.test), seed=seed, **options)["text"][:]
         return self.score(samples) | {"heldout_nll": gan.nll(self.test, **options), "temperature": temperature}

@@ -63,6 +63,8 @@ class SeqGANDiscriminatorConfig(SeqGANConfig):
     kernel_sizes: list[int] = field(default_factory=lambda: [1, 2, 3, 4])
     num_filters: Any = 128
     dropout: float = 0.25
+    attribute_weight: float = 2.5
+    """How much doubt about a label counts against doubt about the text. Above 1, a near miss is clearly worse."""
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)

@@ -83,7 +83,7 @@ class SeqGANDiscriminator(PreTrainedModel):
             fit, typical = log_probs.detach(), self.typical_log_probs  # Only real text may teach what a label means.
             if self.training and labels is not None and labels.any():
                 typical = fit[labels == 1].median(0).values  # The stored value would lag behind the weights.
-            log_odds = log_odds + ((fit - typical) * (attribute_ids != UNSTATED)).sum(1)
+            log_odds = log_odds + self.config.attribute_weight * ((fit - typical) * (attribute_ids != UNSTATED)).sum(1)
         return DiscriminatorOutput(logits=F.pad(log_odds[:, None], (1, 0)), attribute_log_probs=log_probs)
 
     def forward(

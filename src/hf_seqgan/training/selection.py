@@ -52,12 +52,15 @@ class Selector:
 def improves(
     candidate: Mapping[str, float], best: Mapping[str, float], mle: Mapping[str, float], nll_tolerance: float
 ) -> bool:
-    """A collapsed generator cannot keep the likelihood of held-out text, and one that recites is caught copying."""
+    """A collapsed generator cannot keep the likelihood of held-out text, and one that recites is caught copying.
+
+    Within the noise the later generator wins, since the falling learning rate leaves it the more settled one.
+    """
     return (
         candidate["nll"] <= mle["nll"] + nll_tolerance
         and candidate["copy_rate"] <= mle["copy_rate"] + COPY_TOLERANCE
         and (abs(candidate["length"] - mle["length"]) <= LENGTH_TOLERANCE * mle["length"] or "own_reward" in mle)
-        and candidate["merit"] > max(best["merit"], mle["merit"] + MIN_GAIN)
+        and candidate["merit"] > max(best["merit"] - MIN_GAIN, mle["merit"] + MIN_GAIN)
     )
 
 

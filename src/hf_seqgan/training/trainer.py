@@ -1,7 +1,7 @@
 """`SeqGANTrainer`: the three phases on the stock `Trainer` loop."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import nn
@@ -63,7 +63,7 @@ class SeqGANTrainer(GameTrainer):
             discriminator="cnn" if isinstance(discriminator, SeqGANDiscriminator) else "pretrained",
         )
         parameters = discriminator.to(args.device).parameters()
-        optimizer = torch.optim.AdamW(parameters, args.discriminator_learning_rate, fused=True)
+        optimizer = torch.optim.AdamW(parameters, cast(float, args.discriminator_learning_rate), fused=True)
         fit_to_data(model, discriminator, kwargs.get("processing_class"), train_dataset)
         kwargs.setdefault("data_collator", Collator(filler_id(model.config)))
         super().__init__(
