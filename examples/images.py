@@ -5,7 +5,7 @@ from datasets import Dataset
 from PIL import Image
 from sklearn.datasets import load_digits
 
-from hf_seqgan.continuous.gan import ImageGAN
+from hf_seqgan import ImageGAN
 
 digits = Dataset.from_dict({"image": [Image.fromarray((15 * image).astype("uint8")) for image in load_digits().images]})
 gan = ImageGAN.fit(

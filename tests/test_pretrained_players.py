@@ -1,5 +1,7 @@
 """Stock transformer models as players. They are tiny and random, so that enumeration is possible."""
 
+import os
+
 import pytest
 import torch
 import transformers as hf
@@ -81,3 +83,25 @@ def test_defaults_fit_the_players_unless_given():
 def test_a_model_that_does_not_load_is_named(reviews, tmp_path):
     with pytest.raises(InputError, match="does not load"):
         SeqGAN.fit(reviews["review"], generator_model=tmp_path)
+
+
+@pytest.mark.skipif(not os.environ.get("HF_SEQGAN_HUB_MODELS"), reason="downloads two models")
+@pytest.mark.parametrize("lora_rank", [0, 4])
+def test_distilgpt2_learns_its_attributes_against_minilm(reviews, tmp_path, lora_rank):
+    gan = SeqGAN.fit(
+        reviews,
+        text_column="review",
+        attribute_columns=["dish"],
+        generator_model="distilbert/distilgpt2",
+        lora_rank=lora_rank,
+        discriminator_model="sentence-transformers/all-MiniLM-L6-v2",
+        per_device_train_batch_size=8,
+        discriminator_steps=1,
+        adversarial_steps=1,
+        adversarial_batch_size=4,
+        num_evaluations=1,
+        num_eval_samples=8,
+    )
+    gan.save_pretrained(tmp_path)
+    texts = SeqGAN.from_pretrained(tmp_path).sample(20, attributes={"dish": "salad"}, top_k=5, seed=0)["review"]
+    assert sum("the salad was" in text for text in texts) > 14

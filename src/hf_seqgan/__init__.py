@@ -6,6 +6,13 @@ from typing import TYPE_CHECKING, Any
 import wrapt
 
 if TYPE_CHECKING:
+    from hf_seqgan.continuous.arguments import ImageGANTrainingArguments as ImageGANTrainingArguments
+    from hf_seqgan.continuous.dynamic import DynamicDataset as DynamicDataset
+    from hf_seqgan.continuous.gan import ImageGAN as ImageGAN
+    from hf_seqgan.continuous.models import ImageDiscriminator as ImageDiscriminator
+    from hf_seqgan.continuous.models import ImageGANConfig as ImageGANConfig
+    from hf_seqgan.continuous.models import ImageGenerator as ImageGenerator
+    from hf_seqgan.continuous.trainer import ImageGANTrainer as ImageGANTrainer
     from hf_seqgan.data.corpus import load_corpus as load_corpus
     from hf_seqgan.data.tokenization import train_tokenizer as train_tokenizer
     from hf_seqgan.errors import InputError as InputError
@@ -20,6 +27,13 @@ if TYPE_CHECKING:
     from hf_seqgan.training.trainer import SeqGANTrainer as SeqGANTrainer
 
 _MODULES = {
+    "DynamicDataset": "continuous.dynamic",
+    "ImageDiscriminator": "continuous.models",
+    "ImageGAN": "continuous.gan",
+    "ImageGANConfig": "continuous.models",
+    "ImageGANTrainer": "continuous.trainer",
+    "ImageGANTrainingArguments": "continuous.arguments",
+    "ImageGenerator": "continuous.models",
     "InputError": "errors",
     "SeqGAN": "seqgan",
     "SeqGANDiscriminator": "models.discriminator",

@@ -19,7 +19,7 @@ _MOVING = ".moving"
 _WRITTEN = (
     *(RUN_CONFIG, "README.md", "config.json", "generation_config.json", "*.safetensors", "tokenizer*.json"),
     *("report.html", "report.json", "attributes.py", "configuration.py", "generator.py", "discriminator", "mle"),
-    "chat_template.jinja",
+    *("chat_template.jinja", "samples.png"),
 )
 
 

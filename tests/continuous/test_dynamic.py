@@ -31,6 +31,6 @@ def test_the_text_trainer_reads_each_step_at_its_own_progress(players, tmp_path)
     args = SeqGANTrainingArguments(
         output_dir=str(tmp_path), discriminator_steps=4, discriminator_batch_size=4, disable_tqdm=True
     )
-    trainer = SeqGANTrainer(*players(), args, train_dataset=dataset, eval_dataset=rows, callbacks=[dataset])
+    trainer = SeqGANTrainer(*players(), args, train_dataset=dataset, eval_dataset=rows)
     trainer.pretrain_discriminator()
     assert seen[-4:] == pytest.approx([0, 0.25, 0.5, 0.75])

@@ -11,10 +11,10 @@ import pandas
 import pytest
 import yaml
 from accelerate.commands.config.config_args import load_config_from_file
+from PIL import Image
 
-from hf_seqgan import SeqGAN, fitting, runs
+from hf_seqgan import ImageGAN, SeqGAN, fitting, runs
 from hf_seqgan.cli.main import build_parser, main
-from hf_seqgan.experiments import oracle
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -49,18 +49,22 @@ def workplace(table, tiny, stock_models, tmp_path, monkeypatch):
     for name, kind in (("distilbert/distilgpt2", "causal"), ("sentence-transformers/all-MiniLM-L6-v2", "encoder")):
         shutil.copytree(stock_models / kind, name)
 
+    Path("photos").mkdir()
+    for shade in range(12):
+        Image.new("L", (8, 8), 20 * shade).save(f"photos/{shade}.png")
+    fit_images = ImageGAN.fit
+    monkeypatch.setattr(ImageGAN, "fit", lambda source, **settings: fit_images(source, **settings | {"steps": 2}))
     fit, builtin_rows = fitting.fit, fitting.builtin_rows
     small = tiny | {"num_train_epochs": 1, "adversarial_steps": 1, "discriminator_steps": 1, "num_evaluations": 1}
     monkeypatch.setattr(fitting, "fit", lambda *given, **more: fit(*given[:3], given[3] | small, *given[4:], **more))
     monkeypatch.setattr(fitting, "builtin_rows", lambda: builtin_rows(200))
     monkeypatch.setattr(runs, "push", lambda save, name, **_: save(Path(name)))
-    monkeypatch.setattr(oracle, "PAPER_CNN", {})
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page.stem != "continuous"], ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_code_on_each_page_runs(page, workplace, table, trained):
     """Experiments are only parsed here; their own tests run them."""
-    names = {"samples": table, "references": table, "training": table}
+    names = {"samples": table, "references": table, "training": table, "rows": []}
     blocks = re.findall(r"```(bash|python)\n(.*?)```", page.read_text(), re.DOTALL)
     for language, code in blocks:
         shutil.rmtree("run", ignore_errors=True)
@@ -68,7 +72,7 @@ def test_the_code_on_each_page_runs(page, workplace, table, trained):
             shutil.copytree(trained, "run")
         if language == "python":
             names.setdefault("gan", SeqGAN.from_pretrained(trained))
-            exec(code.replace('attribute_columns=["intent"]', 'attribute_columns=["topic"]'), names)
+            exec(code, names)
             continue
         for line in code.replace("\\\n", " ").splitlines():
             if match := COMMAND.match(line):
@@ -98,3 +102,8 @@ def test_each_example_trains_and_prints(command, workplace, monkeypatch, capsys)
 @pytest.mark.parametrize("file", sorted((ROOT / "examples" / "accelerate").iterdir()), ids=lambda file: file.stem)
 def test_accelerate_reads_each_config(file):
     assert load_config_from_file(str(file)).num_processes == yaml.safe_load(file.read_text())["num_processes"]
+
+
+def test_the_image_example_trains(workplace):
+    runpy.run_path("examples/images.py", run_name="__main__")
+    assert list(Path().rglob("samples.png"))

@@ -2,12 +2,9 @@
 
 import argparse
 import logging
-from pathlib import Path
 
-from hf_seqgan import runs
-from hf_seqgan.cli.flags import add_flags, given_settings
+from hf_seqgan.cli.flags import add_flags, choose_output_dir, given_settings
 from hf_seqgan.continuous.settings import ImageSettings, ImageTrainingSettings
-from hf_seqgan.errors import InputError
 from hf_seqgan.game.settings import GameSettings
 
 SETTINGS = (GameSettings, ImageSettings, ImageTrainingSettings)
@@ -22,12 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     settings = given_settings(args, *SETTINGS)
-    if not settings.get("output_dir"):
-        if settings.get("resume_from_checkpoint"):
-            raise InputError("--resume_from_checkpoint needs the --output_dir of the run.")
-        settings["output_dir"] = runs.unused_folder(Path(args.source).stem or "images")
 
     from hf_seqgan.continuous.gan import SAMPLES, ImageGAN
 
+    choose_output_dir(settings, args.source)
     ImageGAN.fit(args.source, **settings)
     logger.info(f"The run is in {settings['output_dir']}. Its {SAMPLES} shows samples, unpicked.")

@@ -17,7 +17,7 @@ Trained with the {loss} loss on {train:,} images of {width} x {height} pixels. E
 ![Samples, unpicked]({samples})
 
 ```python
-from hf_seqgan.continuous.gan import ImageGAN
+from hf_seqgan import ImageGAN
 
 ImageGAN.from_pretrained("FOLDER_OR_HUB_NAME").save_grid("grid.png", 64, seed=0)
 ```

@@ -104,20 +104,24 @@ class ImageGAN:
         sizes = ImageSettings.pick(settings)
         args = ImageGANTrainingArguments.pick(settings | {"output_dir": str(folder)})
         resume = bool(args.resume_from_checkpoint)
-        if resume and (folder / runs.RUN_CONFIG).exists():
-            logger.info(f"The run in {folder} has already finished.")
-            return cls.from_pretrained(folder)
-        runs.claim(folder, resume)
-        if (folder / SAMPLES).exists() and not any(folder.glob("checkpoint-*")):
-            raise InputError(f"{folder / SAMPLES} exists already. Choose another folder.")
+        finished = resume and (folder / runs.RUN_CONFIG).exists()
+        if not finished:
+            runs.claim(folder, resume)
         pixels = read_images(source, sizes.image_column, sizes.max_image_size)
         trainer = assemble(pixels, sizes, args, callbacks=settings.get("callbacks"))
+        chosen = {name: getattr(args, name) for name in [*ImageTrainingSettings.names(), "seed"]}
+        chosen |= {"initial_blur": sizes.initial_blur}
+        if finished:
+            gan = cls.from_pretrained(folder)
+            checkpoints.require_same(folder, gan.info["settings"] | gan.info["data"], chosen | trainer.fixed)
+            logger.info(f"The run in {folder} has already finished.")
+            return gan
         trainer.train()
 
-        chosen = {name: getattr(args, name) for name in [*ImageTrainingSettings.names(), "seed"]}
         logged = [item for entry in trainer.history for item in entry.items()]
         info = {
-            "settings": chosen | {"initial_blur": sizes.initial_blur},
+            "settings": chosen,
+            "data": trainer.fixed,
             "images": {"train": len(trainer.train_dataset), "validation": len(trainer.eval_dataset)},
             "held_out": {key.removeprefix("eval_gan/"): value for key, value in logged if key.startswith("eval_gan/")},
         }

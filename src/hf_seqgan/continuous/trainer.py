@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
-from transformers import TrainerCallback
 from transformers.trainer_utils import TrainOutput
 
 from hf_seqgan.continuous.arguments import ImageGANTrainingArguments
@@ -52,9 +51,6 @@ class ImageGANTrainer(GameTrainer):
         """Facts about the data that a resumed run must share."""
         if args.loss == "wgan-clip":
             optimizer.register_step_post_hook(self._clip_weights)
-        for dataset in (train_dataset, eval_dataset):
-            if isinstance(dataset, TrainerCallback):
-                self.callback_handler.callbacks.append(dataset)
 
     def train(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
         return self.run([_Game(self)], resume_from_checkpoint)

@@ -75,6 +75,9 @@ class GameTrainer(Trainer):
             self.add_callback(PhaseProgress)
         # First in line, so that other callbacks see both players updated.
         self.callback_handler.callbacks.insert(0, _PhaseEvents(self))
+        # A dynamic data set follows the progress as a callback.
+        datasets = (self.train_dataset, self.eval_dataset)
+        self.callback_handler.callbacks += [dataset for dataset in datasets if isinstance(dataset, TrainerCallback)]
 
     def run(self, phases: Sequence[Phase], resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
         """Train through `phases` as one stretch of global steps."""
