@@ -51,7 +51,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "rollout_lag": 0.0,
         "baseline": True,
         "kl_weight": 0.025,
-        "entropy_weight": 0.0024,
+        "entropy_weight": 0.002,
         "discriminator_updates": 1,
     },
     "paper": {
@@ -129,7 +129,7 @@ class PhaseSettings(Settings):
     rollout_lag: float | None = setting(None, "Weight that the rollout copy keeps each update: 0 or 0.8.", ge=0, le=1)
     baseline: bool | None = setting(None, "Subtract a baseline from rewards. The paper recipe does not.")
     kl_weight: float | None = setting(None, "Penalty for each nat of distance from the MLE model: 0.025 or 0.", ge=0)
-    entropy_weight: float | None = setting(None, "Bonus for each nat of entropy: 0.0024 or 0.", ge=0)
+    entropy_weight: float | None = setting(None, "Bonus for each nat of entropy: 0.002 or 0.", ge=0)
     discriminator_updates: int | None = setting(None, "Discriminator steps for each policy update: 1 or 5.", ge=0)
     discriminator_weight: float = setting(1.0, "Weight of P(real) beside a reward function of your own.", ge=0)
 
