@@ -30,7 +30,9 @@ def table(reviews):
 @pytest.fixture(scope="module")
 def trained(table, tiny, tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
-    SeqGAN.fit(table, attribute_columns=["topic", "stars"], output_dir=folder, **tiny | {"num_train_epochs": 2})
+    SeqGAN.fit(
+        table, attribute_columns=["topic", "stars", "intent"], output_dir=folder, **tiny | {"num_train_epochs": 2}
+    )
     return folder
 
 
