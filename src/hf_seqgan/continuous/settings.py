@@ -23,7 +23,7 @@ class ImageSettings(Settings):
 class ImageTrainingSettings(Settings):
     """The game."""
 
-    loss: Loss = setting("non-saturating", "The game to play.")  # noqa: RUF009
+    loss: Loss = setting("non-saturating", "The game to play.")
     steps: int = setting(6000, "Updates of the discriminator.", ge=1)
     discriminator_steps: int = setting(1, "Updates of the discriminator for each one of the generator.", ge=1)
     per_device_train_batch_size: int = setting(64, "Real images, and generated ones, in a batch.", ge=2, le=65536)

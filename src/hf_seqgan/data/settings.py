@@ -52,7 +52,7 @@ class CorpusSettings(Settings):
 
 @dataclasses.dataclass
 class TokenizerSettings(Settings):
-    tokenizer: TokenizerKind = setting(  # noqa: RUF009
+    tokenizer: TokenizerKind = setting(
         "auto",
         "The kind of token. auto takes characters for Chinese and the like, words for other scripts, and BPE when "
         "there are too many words. jieba takes Chinese words.",
