@@ -18,7 +18,6 @@ from hf_seqgan.saving import TextRun
 from hf_seqgan.settings import declared_settings, refuse_unknown
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
 from hf_seqgan.training.assembly import assemble
-from hf_seqgan.training.selection import describe_selection
 from hf_seqgan.training.settings import ModelSettings, PhaseSettings
 
 Run = TypeVar("Run", bound=TextRun)
@@ -44,18 +43,16 @@ BUILTIN_SETTINGS = {
 logger = logging.getLogger(__name__)
 
 
-def fit(run_class: type[Run], source: Any, folder: Path, settings: Mapping[str, Any], temporary: bool = False) -> Run:
-    """A `temporary` folder serves the trainer only: neither the run nor its report is written there."""
+def fit(run_class: type[Run], source: Any, settings: Mapping[str, Any], temporary: bool) -> Run:
+    """A `temporary` output_dir serves the trainer only: neither the run nor its report is written there."""
     classes = (CorpusSettings, TokenizerSettings, ModelSettings, SeqGANTrainingArguments)
     refuse_unknown(settings, [*TRAINER_OPTIONS, *(name for cls in classes for name in cls.names())])
-    settings = {**(BUILTIN_SETTINGS if source is None else {}), **settings, "output_dir": str(folder)}
+    given, folder = set(settings), Path(settings["output_dir"])
+    settings = {**(BUILTIN_SETTINGS if source is None else {}), **settings}
     reading, tokenizing = CorpusSettings.pick(settings), TokenizerSettings.pick(settings)
     sizes, args = ModelSettings.pick(settings), SeqGANTrainingArguments.pick(settings)
-    resume = bool(args.resume_from_checkpoint)
-    finished = resume and (folder / runs.RUN_CONFIG).exists()
     corpus = prepare_corpus(builtin_rows() if source is None else source, reading)
-    if not finished:
-        runs.claim(folder, resume)
+    finished = runs.claim_unless_finished(folder, bool(args.resume_from_checkpoint))
     options = {name: settings[name] for name in TRAINER_OPTIONS if name in settings}
     trainer, schema = assemble(corpus, tokenizing, sizes, args, **options)
     args = trainer.args
@@ -63,12 +60,14 @@ def fit(run_class: type[Run], source: Any, folder: Path, settings: Mapping[str, 
     used = {field.name: getattr(of, field.name) for of, cls in chosen for field, _ in declared_settings(cls)}
     info: dict[str, Any] = {
         "settings": without_paths(used) | {"seed": args.seed},
+        "given_settings": sorted(given & {*used, "seed"}),
         "rows": corpus.splits.num_rows,
-        "corpus_checksum": trainer.players.checksum,
+        "corpus_checksum": trainer.players.sample_checksum,
+        "whole_corpus_checksum": trainer.corpus_checksum,
     }
     if finished:
         run = run_class.from_pretrained(folder)
-        checkpoints.require_same(folder, _identity(run.info), _identity(info))
+        _require_same_job(folder, run.info, info)
         logger.info(f"The run in {folder} has already finished.")
         return run
 
@@ -86,7 +85,8 @@ def fit(run_class: type[Run], source: Any, folder: Path, settings: Mapping[str, 
         if saves:
             run.write(folder, resume=True)
             checkpoints.remove_all(folder)
-    logger.info(summarize(assessment.figures) if assessment else describe_selection(info["selection"]))
+    if assessment:
+        logger.info(summarize(assessment.figures))
     if saves and assessment:
         with _survived("write the report"):
             write_report(assessment, trainer.history, folder)
@@ -95,8 +95,12 @@ def fit(run_class: type[Run], source: Any, folder: Path, settings: Mapping[str, 
     return run
 
 
-def _identity(info: Mapping[str, Any]) -> dict[str, Any]:
-    return {"the corpus's checksum": info["corpus_checksum"], **info["settings"]}
+def _require_same_job(folder: Path, saved: Mapping[str, Any], info: Mapping[str, Any]) -> None:
+    """A setting that neither call gave does not count, since a release may change its default."""
+    given = [*saved.get("given_settings", ()), *info["given_settings"]]
+    job = {name: value for name, value in info["settings"].items() if name in given}
+    job |= {name: info[name] for name in ("corpus_checksum", "whole_corpus_checksum")}
+    checkpoints.require_same(folder, {**saved, **saved["settings"]}, job)
 
 
 @contextlib.contextmanager

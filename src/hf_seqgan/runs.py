@@ -29,6 +29,25 @@ def unused_folder(name: str) -> Path:
     return next(folder for folder in folders if not folder.is_file() and not any(folder.glob("*")))
 
 
+@contextlib.contextmanager
+def training_folder(output_dir: str | Path | None, settings: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield `settings` with an `output_dir`. If none is given, it is a temporary one that gets no checkpoints."""
+    if output_dir is not None:
+        yield {**settings, "output_dir": str(Path(output_dir).expanduser())}
+    elif settings.get("resume_from_checkpoint"):
+        raise InputError("resume_from_checkpoint needs the output_dir of the run.")
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            yield {"save_strategy": "no", **settings, "output_dir": scratch}
+
+
+def claim_unless_finished(folder: Path, resume: bool) -> bool:
+    """Whether the run to resume has finished already. If not, the folder is claimed for training."""
+    if not (finished := resume and (folder / RUN_CONFIG).exists()):
+        claim(folder, resume)
+    return finished
+
+
 def claim(folder: Path, resume: bool = False) -> None:
     """Create the folder, or stop if a run would overwrite anything in it."""
     unfinished = any(folder.glob("checkpoint-*"))

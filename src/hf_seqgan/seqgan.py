@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -40,12 +39,8 @@ class SeqGAN(TextRun):
         """
         from hf_seqgan.fitting import fit  # Sampling need not wait for the Trainer's imports.
 
-        if output_dir is not None:
-            return fit(cls, source, Path(output_dir).expanduser(), settings)
-        if settings.get("resume_from_checkpoint"):
-            raise InputError("resume_from_checkpoint needs the output_dir of the run.")
-        with tempfile.TemporaryDirectory() as scratch:
-            return fit(cls, source, Path(scratch), {"save_strategy": "no"} | settings, temporary=True)
+        with runs.training_folder(output_dir, settings) as settings:
+            return fit(cls, source, settings, temporary=output_dir is None)
 
     def sample(
         self,

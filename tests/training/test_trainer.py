@@ -11,7 +11,7 @@ from transformers import HfArgumentParser, Trainer, TrainerCallback
 from hf_seqgan import InputError, SeqGANTrainer, SeqGANTrainingArguments
 from hf_seqgan.errors import TrainingError
 from hf_seqgan.models.sampling import sample_sequences
-from hf_seqgan.training.selection import describe_selection, improves
+from hf_seqgan.training.selection import improves
 
 
 @pytest.fixture
@@ -103,7 +103,7 @@ def test_a_collapsing_generator_is_not_kept(make_trainer):
     selection = trainer.record["selection"]
     assert selection["last"]["merit"] > selection["mle"]["merit"] + 1
     assert same(trainer.model.state_dict(), trainer.mle_model.state_dict())
-    assert "changed nothing" in describe_selection(selection)
+    assert selection["kept_step"] == 0
 
 
 def test_only_a_clear_gain_without_collapse_or_copying_improves():

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils.data import Subset
 from transformers import TrainerCallback, TrainerState
 
 Rows = list[dict[str, Any]]
@@ -37,8 +38,7 @@ class DynamicDataset(TrainerCallback):
         return self.__getitems__([index])[0]
 
     def __getitems__(self, indices: list[int]) -> Rows:
-        batched = getattr(self.rows, "__getitems__", None)
-        return self.change(batched(indices) if batched else [self.rows[index] for index in indices], self.progress)
+        return self.change(Subset(self.rows, range(len(self))).__getitems__(indices), self.progress)
 
 
 def staged(progress: float, moves: int = 5, until: float = 0.6) -> float:

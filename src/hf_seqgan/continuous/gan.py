@@ -1,7 +1,6 @@
 """`ImageGAN`: from a folder of images to a saved run and new samples."""
 
 import logging
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, cast
@@ -39,12 +38,8 @@ class ImageGAN:
 
         `settings` are the flags of `hf-seqgan train-images`, any other `TrainingArguments`, and `callbacks`.
         """
-        if output_dir is not None:
-            return cls._fit(source, Path(output_dir).expanduser(), settings)
-        if settings.get("resume_from_checkpoint"):
-            raise InputError("resume_from_checkpoint needs the output_dir of the run.")
-        with tempfile.TemporaryDirectory() as scratch:
-            return cls._fit(source, Path(scratch), {"save_strategy": "no"} | settings)
+        with runs.training_folder(output_dir, settings) as settings:
+            return cls._fit(source, settings)
 
     @classmethod
     def from_pretrained(cls, source: str | Path, *, device: str = "cpu", **hub_options: Any) -> Self:
@@ -94,7 +89,7 @@ class ImageGAN:
         return runs.push(self._write, repo_id, private=private, token=token)
 
     @classmethod
-    def _fit(cls, source: Any, folder: Path, settings: dict[str, Any]) -> Self:
+    def _fit(cls, source: Any, settings: dict[str, Any]) -> Self:
         # Sampling need not wait for the Trainer's imports.
         from hf_seqgan.continuous.arguments import ImageGANTrainingArguments
         from hf_seqgan.continuous.assembly import assemble
@@ -102,11 +97,8 @@ class ImageGAN:
 
         refuse_unknown(settings, ["callbacks", *ImageSettings.names(), *ImageGANTrainingArguments.names()])
         sizes = ImageSettings.pick(settings)
-        args = ImageGANTrainingArguments.pick(settings | {"output_dir": str(folder)})
-        resume = bool(args.resume_from_checkpoint)
-        finished = resume and (folder / runs.RUN_CONFIG).exists()
-        if not finished:
-            runs.claim(folder, resume)
+        args, folder = ImageGANTrainingArguments.pick(settings), Path(settings["output_dir"])
+        finished = runs.claim_unless_finished(folder, bool(args.resume_from_checkpoint))
         pixels = read_images(source, sizes.image_column, sizes.max_image_size)
         trainer = assemble(pixels, sizes, args, callbacks=settings.get("callbacks"))
         chosen = {name: getattr(args, name) for name in [*ImageTrainingSettings.names(), "seed"]}

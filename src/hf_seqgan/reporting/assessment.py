@@ -1,12 +1,12 @@
 """Measures both generators of a run over a range of temperatures, within a budget of tokens."""
 
 from statistics import fmean
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import torch
 from datasets import Dataset
 from torch import Tensor, nn
-from transformers import PreTrainedModel, PreTrainedTokenizerFast
+from transformers import PreTrainedModel
 
 from hf_seqgan.data.tokenization import decode_texts, encode_split
 from hf_seqgan.evaluation.rows import Rows
@@ -15,8 +15,10 @@ from hf_seqgan.models.sampling import sample_sequences
 from hf_seqgan.reporting.verdict import judge_run
 from hf_seqgan.reporting.yardstick import Scores, Yardstick
 from hf_seqgan.synthesis.requests import encode_attributes
-from hf_seqgan.synthesis.schema import Schema
 from hf_seqgan.synthesis.scoring import EncodedTexts
+
+if TYPE_CHECKING:
+    from hf_seqgan.saving import TextRun
 
 TEMPERATURES = (0.5, 0.7, 0.85, 1.0, 1.15)
 TOKENS_PER_SAMPLE = 20
@@ -28,19 +30,10 @@ MAX_POOLS = 20
 MAX_SCORED_CHARACTERS = 5_000
 
 
-class Run(Protocol):
-    generator: PreTrainedModel
-    discriminator: nn.Module
-    mle: PreTrainedModel
-    tokenizer: PreTrainedTokenizerFast
-    schema: Schema
-    info: dict[str, Any]
-
-
 class Assessment:
     """`figures` holds no text of the corpus and no sample, so it may be shared. `samples` are at temperature 1."""
 
-    def __init__(self, run: Run, train: Dataset, validation: Dataset, max_samples: int, seed: int) -> None:
+    def __init__(self, run: "TextRun", train: Dataset, validation: Dataset, max_samples: int, seed: int) -> None:
         self.run, self.max_samples, self.seed = run, max_samples, seed
         self.yardstick = Yardstick(train, validation, run.schema.text_column, seed)
         self.rng = torch.Generator(run.generator.device).manual_seed(seed)

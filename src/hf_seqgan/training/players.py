@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.utils.data import Subset
 
 from hf_seqgan.data.tokenization import decode_texts
 from hf_seqgan.errors import InputError, TrainingError
@@ -27,7 +28,7 @@ MAX_REFERENCE_ROWS = 20_000
 
 
 class Players:
-    def __init__(self, trainer: GameTrainer, reward_function: RewardFunction | None) -> None:
+    def __init__(self, trainer: GameTrainer, reward_function: RewardFunction | None, max_new_tokens: int) -> None:
         self.trainer, self.args, self.reward_function = trainer, trainer.args, reward_function
         self.generator = trainer.model
         self.discriminator: Any = trainer.discriminator
@@ -39,10 +40,11 @@ class Players:
         self.training = self._draw_rows(trainer.train_dataset, MAX_REFERENCE_ROWS)
         self.validation = self._draw_rows(trainer.eval_dataset, MAX_VALIDATION_ROWS)
         rows = (*self.training.values(), *self.validation.values())
-        self.checksum = zlib.crc32(b"".join(part.cpu().numpy().tobytes() for part in rows))
+        # All that the first release's runs and checkpoints know of their corpus.
+        self.sample_checksum = zlib.crc32(b"".join(part.cpu().numpy().tobytes() for part in rows))
         lengths = token_mask(self.training["input_ids"], self.generator.config)[:, 1:].sum(1)
         self.mean_length = float(lengths.float().mean())
-        self.max_new_tokens = int(lengths.max())
+        self.max_new_tokens = max_new_tokens
         if not (reward_function is None or callable(reward_function)):
             raise InputError("reward_function should be a function from a list of texts to a list of numbers.")
         self.own_reward(self.training["input_ids"][:2])  # Fail now, not after two phases.
@@ -139,5 +141,5 @@ class Players:
 
     def _draw_rows(self, dataset: Any, limit: int) -> Batch:
         rows = np.random.default_rng(self.args.seed).permutation(len(dataset))[:limit].tolist()
-        fetched = dataset.__getitems__(rows) if hasattr(dataset, "__getitems__") else [dataset[row] for row in rows]
+        fetched = Subset(dataset, range(len(dataset))).__getitems__(rows)
         return {name: values.to(self.args.device) for name, values in self.trainer.data_collator(fetched).items()}

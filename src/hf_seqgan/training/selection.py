@@ -1,7 +1,6 @@
 """The rule that picks the saved generator. It never asks the discriminator, which the generator learns to fool."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from torch import Tensor
 
@@ -70,19 +69,3 @@ def _as_texts(words: list[list[str]]) -> list[str]:
 
 def _columns(attribute_ids: Tensor) -> dict[str, list[str]]:
     return {str(i): list(map(str, column)) for i, column in enumerate(attribute_ids.T.tolist())}
-
-
-def describe_selection(selection: Mapping[str, Any] | None) -> str:
-    """What the adversarial phase changed, from the trainer's record."""
-    if not selection or not selection["steps"]:
-        return "There was no adversarial phase: the generator is the MLE model."
-    names = {"label_agreement": "label agreement", "own_reward": "own reward", "bleu_4": "BLEU-4"}
-    names |= {"self_bleu_4": "Self-BLEU-4", "nll": "validation NLL"}
-    before, after = selection["mle"], selection["kept" if selection["kept_step"] else "last"]
-    changes = ", ".join(f"{name} {before[key]:.3f} to {after[key]:.3f}" for key, name in names.items() if key in before)
-    if selection["kept_step"]:
-        return f"Kept the generator after {selection['kept_step']} of {selection['steps']} policy updates: {changes}."
-    return (
-        f"The adversarial phase changed nothing: none of its generators beat the MLE model on validation data, so that "
-        f"one is kept. The last, after {selection['steps']} updates, went from {changes}."
-    )

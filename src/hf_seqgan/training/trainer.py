@@ -18,7 +18,7 @@ from hf_seqgan.models.tokens import filler_id
 from hf_seqgan.training.adversarial import AdversarialPhase
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
 from hf_seqgan.training.batches import Collator
-from hf_seqgan.training.consistency import fit_to_data
+from hf_seqgan.training.consistency import corpus_checksum, fit_to_data
 from hf_seqgan.training.players import Players, RewardFunction
 from hf_seqgan.training.pretraining import DiscriminatorPhase, MLEPhase
 
@@ -64,12 +64,13 @@ class SeqGANTrainer(GameTrainer):
         )
         parameters = discriminator.to(args.device).parameters()
         optimizer = torch.optim.AdamW(parameters, cast(float, args.discriminator_learning_rate), fused=True)
-        fit_to_data(model, discriminator, kwargs.get("processing_class"), train_dataset)
+        longest = fit_to_data(model, discriminator, kwargs.get("processing_class"), train_dataset)
         kwargs.setdefault("data_collator", Collator(filler_id(model.config)))
         super().__init__(
             model, discriminator, optimizer, args, train_dataset=train_dataset, eval_dataset=eval_dataset, **kwargs
         )
-        self.players = Players(self, reward_function)
+        self.players = Players(self, reward_function, longest)
+        self.corpus_checksum = corpus_checksum(model, self.processing_class, train_dataset, eval_dataset)
         self._saved_in: set[Path] = set()
 
     @property
@@ -79,7 +80,8 @@ class SeqGANTrainer(GameTrainer):
 
     def setup(self) -> dict[str, Any]:
         return super().setup() | {
-            "the corpus's checksum": self.players.checksum,
+            "the corpus's checksum": self.players.sample_checksum,
+            "the whole corpus's checksum": self.corpus_checksum,
             "dropout": [getattr(model.config, "dropout", None) for model in (self.model, self.discriminator)],
         }
 
