@@ -3,20 +3,30 @@ import torch
 from torch.nn import functional as F
 from transformers import AutoModelForSequenceClassification
 
+from hf_seqgan.models import discriminator as cnn
 from hf_seqgan.models import scoring
 from hf_seqgan.models.sampling import complete, sample_sequences
 from hf_seqgan.models.scoring import SharedPrefixes, log_odds
 
 
-def test_pooling_is_a_convolution_and_a_max_over_time(players):
-    _, discriminator = players(20, end=False)
-    ids = torch.randint(20, (3, 9))
-    embedded = discriminator.embedding(ids).transpose(1, 2)
-    expected = [
-        F.conv1d(embedded, layer.weight.view(4, width, 5).transpose(1, 2), layer.bias).amax(2)
-        for width, layer in zip((1, 2, 4), discriminator.convolutions, strict=True)
-    ]
-    torch.testing.assert_close(discriminator.pool(ids, torch.ones_like(ids).bool()), torch.cat(expected, dim=1))
+@pytest.mark.parametrize("vocab_size", [2, 20])  # Two tokens make many windows tie.
+@pytest.mark.parametrize("length", [2, 9])
+def test_pooling_and_its_gradient_equal_a_convolution_and_a_max_over_time(players, vocab_size, length, monkeypatch):
+    monkeypatch.setattr(cnn, "TOKENS_AT_ONCE", 30)
+    _, discriminator = players(vocab_size, end=False)
+    ids, lengths = torch.randint(vocab_size, (11, length)), torch.randint(1, length + 1, (11,))
+
+    def pool(text, width, layer):
+        embedded = F.pad(discriminator.embedding(text).T, (0, max(0, width - len(text))))
+        return F.conv1d(embedded, layer.weight.view(4, width, 5).transpose(1, 2), layer.bias).amax(1)
+
+    layers = list(zip((1, 2, 4), discriminator.convolutions, strict=True))
+    expected = torch.stack([torch.cat([pool(ids[i, : lengths[i]], *layer) for layer in layers]) for i in range(11)])
+    pooled = discriminator.pool(ids, torch.arange(length) < lengths[:, None])
+    torch.testing.assert_close(pooled, expected)
+    parameters = [discriminator.embedding.weight, *discriminator.convolutions.parameters()]
+    d_pooled = torch.randn_like(pooled)
+    torch.testing.assert_close(*(torch.autograd.grad(result, parameters, d_pooled) for result in (pooled, expected)))
 
 
 @pytest.mark.parametrize("text", [[1, 2], [1, 7, 2], [1, 7, 9, 4, 5, 2], [1, 7, 9, 4]])

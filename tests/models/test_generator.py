@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from transformers import AutoModelForCausalLM
 
 from hf_seqgan import SeqGANGeneratorConfig
-from hf_seqgan.models import likelihood
+from hf_seqgan.models import head, likelihood
 from hf_seqgan.models.sampling import sample_sequences
 
 SHAPES = [{}, {"num_hidden_layers": 2}, {"tie_word_embeddings": True, "attributes": (3, 2)}]
@@ -69,7 +69,7 @@ def test_importing_the_package_is_enough_to_register_it():
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_chunked_loss_and_gradient_equal_autograd(players, shape, monkeypatch):
-    monkeypatch.setattr(likelihood, "CPU_LOGITS", 1)
+    monkeypatch.setattr(head, "CPU_LOGITS", 1)
     generator, _ = players(12, **shape)
     attribute_ids = attributes_for(generator, 200)
     ids = sample_sequences(generator, 200, max_new_tokens=7, attribute_ids=attribute_ids)
@@ -84,6 +84,23 @@ def test_chunked_loss_and_gradient_equal_autograd(players, shape, monkeypatch):
     torch.testing.assert_close(torch.autograd.grad(fused, parameters), expected, atol=1e-3, rtol=1e-4)
     stock_loss = generator(ids, attribute_ids=attribute_ids, labels=ids).loss
     assert likelihood.mean_nll(generator, ids, attribute_ids) == pytest.approx(stock_loss.item(), rel=1e-5)
+
+
+@pytest.mark.parametrize(("shift", "is_safe"), [(-50, True), (50, True), (-300, False), (300, False)])
+def test_large_logits_change_no_loss_or_gradient(players, shift, is_safe, monkeypatch):
+    monkeypatch.setattr(head, "CPU_LOGITS", 1)
+    generator, _ = players(12)
+    ids = sample_sequences(generator, 100, max_new_tokens=7)
+
+    def loss_and_gradient():
+        loss = likelihood.weighted_nll(generator, ids, torch.tensor(1e-3))
+        return loss, torch.autograd.grad(loss, list(generator.parameters()))
+
+    expected = loss_and_gradient()
+    generator.head.bias.data += shift
+    safe_norm = head.Head(generator.head.weight, generator.head.bias, []).safe_norm
+    assert (generator.features(ids)[0].norm(dim=2).max() < safe_norm) == is_safe
+    torch.testing.assert_close(loss_and_gradient(), expected, atol=1e-5, rtol=1e-4)
 
 
 def test_ids_outside_their_range_are_refused(players):

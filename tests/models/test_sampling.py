@@ -1,11 +1,18 @@
 import pytest
 import torch
 from scipy.stats import chisquare
-from transformers import TopKLogitsWarper, TopPLogitsWarper
+from transformers import GPT2Config, GPT2LMHeadModel, TopKLogitsWarper, TopPLogitsWarper
 
-from hf_seqgan.models import lstm_decoder
+from hf_seqgan.models import head, lstm_decoder, sampling
 from hf_seqgan.models.categorical import Categorical
 from hf_seqgan.models.sampling import complete, sample_sequences
+
+
+@pytest.fixture(params=["each token", "in strides"])
+def looks(request, monkeypatch):
+    """Both ways to notice finished sequences. A GPU always goes in strides."""
+    monkeypatch.setattr(sampling, "SMALL_STEP", 0 if request.param == "each token" else 2**60)
+    monkeypatch.setattr(sampling, "STRIDE", 3)
 
 
 def assert_drawn_from(draws, probabilities):
@@ -29,7 +36,7 @@ def first_logits(generator):
     return generator(torch.tensor([[generator.config.bos_token_id]])).logits[:, 0]
 
 
-@pytest.mark.parametrize("vocab_size", [2, 7, 16, 17, 257, 4999, 50_021])
+@pytest.mark.parametrize("vocab_size", [2, 7, 128, 129, 256, 257, 4999, 50_021])
 @pytest.mark.parametrize("temperature", [1.0, 0.6])
 def test_tokens_follow_the_softmax_at_any_vocabulary_size(players, vocab_size, temperature):
     generator, _ = players(vocab_size, end=False)
@@ -54,7 +61,7 @@ def test_top_k_and_top_p_equal_the_stock_warpers(players, top_k, top_p):
 
 @pytest.mark.parametrize("shape", [{}, {"num_hidden_layers": 2, "tie_word_embeddings": True, "attributes": (3,)}])
 @pytest.mark.parametrize("end", [True, False])
-def test_whole_sequences_follow_the_enumerated_distribution(players, all_sequences, end, shape, monkeypatch):
+def test_whole_sequences_follow_the_enumerated_distribution(players, all_sequences, end, shape, looks, monkeypatch):
     monkeypatch.setattr(lstm_decoder, "STATE_FLOATS", 1)
     generator, _ = players(5 if end else 3, end, dropout=0.5, **shape)
     attribute_ids = torch.arange(40_000)[:, None][:, : len(shape) // 3] % 2
@@ -69,3 +76,54 @@ def test_a_cold_prompted_sample_is_the_greedy_continuation(players):
     generator, _ = players(30, end=False)
     cold = sample_sequences(generator, 1, max_new_tokens=8, prompt_ids=[0, 4, 9], choice=Categorical(1e-4))
     assert torch.equal(cold, generator.generate(torch.tensor([[0, 4, 9]]), do_sample=False, max_new_tokens=6))
+
+
+@pytest.mark.parametrize("top_p", [1.0, 0.999_999])
+@torch.no_grad()
+def test_sequences_that_share_states_across_chunks_stay_independent(players, all_sequences, top_p, looks, monkeypatch):
+    monkeypatch.setattr(head, "CPU_LOGITS", 1)
+    generator, _ = players(150, end=False)
+    samples = sample_sequences(generator, 30_000, max_new_tokens=2, choice=Categorical(top_p=top_p))
+    assert len(samples[:, 1].unique()) > 128
+    assert_drawn_from(samples[:, 1] * 150 + samples[:, 2], all_sequences(generator, 2)[1].sum(1).exp())
+
+
+@pytest.mark.parametrize("kind", ["lstm", "gpt2"])
+@torch.no_grad()
+def test_cold_completions_of_mixed_prefixes_are_greedy_and_stop_at_their_end(players, kind, looks):
+    generator, _ = players(6)
+    if kind == "gpt2":  # It has no position to spare for sequences that run on.
+        sizes = {"n_embd": 8, "n_layer": 1, "n_head": 1, "n_positions": 9, "initializer_range": 0.8}
+        config = GPT2Config(vocab_size=6, pad_token_id=0, bos_token_id=1, eos_token_id=2, **sizes)
+        config.silent_token_ids = [0, 1]
+        generator = GPT2LMHeadModel(config).eval()
+    sources = torch.randint(3, 6, (6, 9)).index_fill(1, torch.tensor(0), 1)
+    rows, lengths = torch.randint(6, (40,)), torch.randint(1, 10, (40,))
+    expected = []
+    for row, length in zip(rows, lengths, strict=True):
+        ids = sources[row, :length].tolist()
+        while len(ids) < 10 and ids[-1] != 2:
+            ids.append(2 + int(generator(torch.tensor([ids])).logits[0, -1, 2:].argmax()))
+        expected += 2 * [ids + [0] * (10 - len(ids))]
+    assert {row[-1] == 0 for row in expected} == {True, False}
+    cold = complete(generator, sources, rows, lengths, max_new_tokens=9, repeats=2, choice=Categorical(1e-5))
+    assert cold.tolist() == expected
+
+
+@torch.no_grad()
+def test_a_stride_reads_nothing_from_the_device(players, monkeypatch):
+    monkeypatch.setattr(head, "GPU_LOGITS", 1)
+    generator = players(300, num_hidden_layers=2)[0].to("meta")  # Its tensors have no values, so any read fails.
+    rows = torch.zeros(200, dtype=torch.long, device="meta")
+    decoder = lstm_decoder.LSTMDecoder(generator, rows[:1, None], None, Categorical(top_k=5))
+    decoder.start(rows, rows + 1)
+    assert sampling._draw_ahead(decoder, rows, sampling.STRIDE)[0].shape == (200, sampling.STRIDE)
+
+
+def test_generate_follows_the_softmax_and_refuses_broken_weights(players):
+    generator, _ = players(300)
+    first = generator.generate(num_return_sequences=20_000, max_new_tokens=1, temperature=0.8)[:, 1]
+    assert_drawn_from(first, (first_logits(generator)[0] / 0.8).softmax(0))
+    generator.head.bias.data[5] = torch.nan
+    with pytest.raises(RuntimeError, match="probability tensor"):
+        generator.generate()

@@ -6,6 +6,7 @@ from torch.nn import functional as F
 from transformers import DynamicCache, PreTrainedModel
 
 from hf_seqgan.models.categorical import Categorical, block_size, padding
+from hf_seqgan.models.head import exponent_scale
 from hf_seqgan.models.language_model import head_reading, model_inputs
 from hf_seqgan.models.tokens import silent_ids
 
@@ -29,7 +30,9 @@ class CachedDecoder:
             model(**self.inputs, cache=(cache := DynamicCache()), use_cache=True)
         self.all_layers = [(layer.keys, layer.values) for layer in cache.layers]  # Each (B, heads, T, size).
         per_token = sum(part[0, :, 0].numel() for layer in self.all_layers for part in layer)
-        self.max_rows = min(MAX_ROWS, CACHE_FLOATS // (per_token * (self.offset + max_new_tokens)))
+        self.last_position = self.offset + max_new_tokens - 1
+        self.max_rows = max(1, min(MAX_ROWS, CACHE_FLOATS // (per_token * (1 + self.last_position))))
+        self.silent_ids = input_ids.new_tensor(silent_ids(model.config))
 
     def start(self, rows: Tensor, lengths: Tensor) -> None:
         """Take each prefix's cache up to its last token, shifted so that all end together, and read that token."""
@@ -49,7 +52,7 @@ class CachedDecoder:
         self.mask = self.mask[rows]
 
     def advance(self, tokens: Tensor) -> None:
-        positions = self.mask.sum(1, keepdim=True)
+        positions = self.mask.sum(1, keepdim=True).clamp(max=self.last_position)  # Finished rows may run on.
         self.mask = F.pad(self.mask, (0, 1), value=1)
         self.logits = self.model(
             input_ids=tokens[:, None],
@@ -59,8 +62,8 @@ class CachedDecoder:
             use_cache=True,
         ).logits[:, 0]
 
-    def draw(self, count: int) -> Tensor:
+    def draw(self, sources: Tensor) -> Tensor:
         vocab_size = self.logits.shape[1]
-        exponents = F.pad(self.logits.float(), (0, padding(vocab_size)), value=-torch.inf).mul_(self.choice.scale)
-        exponents[:, silent_ids(self.model.config)] = -torch.inf
-        return self.choice.draw(exponents, block_size(vocab_size), count)
+        logits = F.pad(self.logits.float(), (0, padding(vocab_size)), value=-torch.inf)
+        logits.index_fill_(1, self.silent_ids, -torch.inf).sub_(logits.amax(1, keepdim=True))
+        return self.choice.draw(logits.mul_(exponent_scale(self.choice.temperature)), block_size(vocab_size), sources)

@@ -13,6 +13,8 @@ from .attributes import UNSTATED, AttributeEncoder
 from .configuration import SeqGANDiscriminatorConfig
 from .tokens import token_mask
 
+TOKENS_AT_ONCE = 2**13
+
 
 @dataclass
 class DiscriminatorOutput(ModelOutput):
@@ -20,6 +22,43 @@ class DiscriminatorOutput(ModelOutput):
     logits: Tensor | None = None
     attribute_log_probs: Tensor | None = None
     """(B, A): the log-probability of each given attribute value, read from the text."""
+
+
+class _ConvolveAndMax(torch.autograd.Function):
+    """Each filter's largest response. Only the winning window has a gradient, so the others are never revisited."""
+
+    @staticmethod
+    def forward(ctx: Any, embedded: Tensor, weight: Tensor, lengths: Tensor) -> Tensor:
+        windows = _ConvolveAndMax.windows(embedded, weight)
+        count = windows.shape[1]
+        past_end = torch.arange(count, device=lengths.device) > (lengths - embedded.shape[1] + count - 1).clamp(min=0)
+        responses = F.linear(windows.contiguous(), weight).add_(torch.where(past_end, -torch.inf, 0)[..., None])
+        # With the filters last in memory, pooling is ten times as fast as `max`.
+        best, winners = F.max_pool2d(responses[:, None].permute(0, 3, 1, 2), (1, count), return_indices=True)
+        ctx.save_for_backward(embedded, weight, winners.flatten(1))
+        return best.flatten(1)
+
+    @staticmethod
+    def backward(ctx: Any, d_best: Tensor) -> tuple[Tensor, Tensor, None]:
+        embedded, weight, winners = ctx.saved_tensors
+        windows, d_best = _ConvolveAndMax.windows(embedded, weight), d_best.to(weight.dtype)
+        rows, count = windows.shape[:2]
+        numbers = torch.arange(rows * count, device=winners.device)
+        winners = winners + numbers[::count, None]
+        # A filter's gradient is a weighted sum of the windows that it chose, and a window's of the filters.
+        d_weight = F.embedding_bag(winners.T, windows.flatten(0, 1), mode="sum", per_sample_weights=d_best.T)
+        winners, filters = winners.sort(1)
+        starts, factors = torch.searchsorted(winners.flatten(), numbers), d_best.gather(1, filters).flatten()
+        d_windows = F.embedding_bag(filters.flatten(), weight, starts, mode="sum", per_sample_weights=factors)
+        d_embedded = torch.zeros_like(embedded)
+        for offset, part in enumerate(d_windows.view(rows, count, -1, embedded.shape[2]).unbind(2)):
+            d_embedded[:, offset : offset + count].add_(part)
+        return d_embedded, d_weight, None
+
+    @staticmethod
+    def windows(embedded: Tensor, weight: Tensor) -> Tensor:
+        """A view, (B, windows, width * embedding)."""
+        return embedded.flatten(1).unfold(1, weight.shape[1], embedded.shape[2])
 
 
 class SeqGANDiscriminator(PreTrainedModel):
@@ -61,12 +100,13 @@ class SeqGANDiscriminator(PreTrainedModel):
         lengths = mask.sum(1, keepdim=True)
         embedded = self.embedding(input_ids.gather(1, tokens_first.indices)) * tokens_first.values[..., None]
         embedded = F.pad(embedded, (0, 0, 0, max(0, max(self.config.kernel_sizes) - embedded.shape[1])))
+        rows = max(1, TOKENS_AT_ONCE // embedded.shape[1])
+        parts = list(zip(embedded.split(rows), lengths.split(rows), strict=True))
         pooled = []
-        for width, convolution in zip(self.config.kernel_sizes, self.convolutions, strict=True):
-            size = embedded.shape[2]
-            windows = embedded.flatten(1).unfold(1, width * size, size)  # (B, windows, width * embedding)
-            past_end = torch.arange(windows.shape[1], device=mask.device) > (lengths - width).clamp(min=0)
-            pooled.append(convolution(windows).masked_fill(past_end[..., None], -torch.inf).max(1).values)
+        layer: Any
+        for layer in self.convolutions:
+            best = [_ConvolveAndMax.apply(part, layer.weight, ends) for part, ends in parts]
+            pooled.append(torch.cat(best) + layer.bias)
         return torch.cat(pooled, dim=1)
 
     def classify(

@@ -1,11 +1,13 @@
 """The LSTM generator."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 from transformers import GenerationMixin, PreTrainedModel
 from transformers.utils import ModelOutput
 
@@ -15,6 +17,8 @@ from .configuration import SeqGANGeneratorConfig
 NEVER = -1e4
 """A logit whose probability is exactly zero, without the NaNs that infinities breed."""
 _TO_DRAW = UNSTATED - 1
+_MANY_LOGITS = 2**16
+"""With fewer in a step, watching every torch call costs more than the quicker draw saves."""
 
 
 @dataclass
@@ -33,6 +37,17 @@ class GeneratorOutput(ModelOutput):
     loss: Tensor | None = None
     logits: Tensor | None = None
     cache: LSTMCache | None = None
+
+
+class _DrawByInversion(TorchFunctionMode):
+    """On the CPU, `torch.multinomial` takes a random number for each token, and two thirds of `generate`'s time."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is torch.multinomial and kwargs == {"num_samples": 1} and args[0].is_cpu:
+            cumulative = args[0].cumsum(-1, dtype=torch.float64)
+            if ((total := cumulative[..., -1:]) > 0).all():  # Otherwise the stock function names the fault.
+                return torch.searchsorted(cumulative, (1 - torch.rand_like(total)) * total)
+        return func(*args, **(kwargs or {}))
 
 
 class SeqGANGenerator(PreTrainedModel, GenerationMixin):
@@ -144,15 +159,18 @@ class SeqGANGenerator(PreTrainedModel, GenerationMixin):
             None,
             1,
         )
+        prompts = args[0] if args else kwargs.get("inputs", kwargs.get("input_ids"))
+        num_prompts = 1 if prompts is None else len(prompts)
         if attributes or (samples and self.config.num_attribute_examples and kwargs.get("attribute_ids") is None):
             request = encode_request(attributes or {}, self.config.attribute_names, self.config.attribute_values)
-            prompts = args[0] if args else kwargs.get("inputs", kwargs.get("input_ids"))
-            ids = torch.tensor([request] * (1 if prompts is None else len(prompts)), device=self.device)
+            ids = torch.tensor([request] * num_prompts, device=self.device)
             if self.config.num_attribute_examples:
                 ids[ids == UNSTATED] = _TO_DRAW
                 ids = ids if samples else self._fill(ids, self._matching_examples(ids)[0])
             kwargs["attribute_ids"] = ids
-        return super().generate(*args, **kwargs)
+        rows = num_prompts * (kwargs.get("num_return_sequences", defaults.num_return_sequences) or 1)
+        with _DrawByInversion() if rows * self.config.vocab_size > _MANY_LOGITS else nullcontext():
+            return super().generate(*args, **kwargs)
 
     def prepare_inputs_for_generation(self, input_ids: Tensor, *args: Any, **kwargs: Any) -> dict[str, Any]:
         # Only now is there a row for each returned sequence. Written in place, the draw holds for all later steps.

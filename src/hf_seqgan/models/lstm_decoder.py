@@ -2,14 +2,11 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from hf_seqgan.models.categorical import Categorical, block_size, padding
 from hf_seqgan.models.generator import SeqGANGenerator
+from hf_seqgan.models.head import Head
 
-CPU_LOGITS = 2**20
-"""Logits made at a time: few enough to stay in the processor's cache."""
-GPU_LOGITS = 2**26
 STATE_FLOATS = 2**20
 
 
@@ -23,13 +20,9 @@ class LSTMDecoder:
         config = generator.config
         self.max_rows = max(1024, STATE_FLOATS // config.hidden_size)
         self.block = block_size(config.vocab_size)
-        # The head with its bias as one more input, so that a single product gives the exponents.
-        head = torch.cat([generator.head.weight, generator.head.bias[:, None]], dim=1).float() * choice.scale
-        head = F.pad(head, (0, 0, 0, padding(config.vocab_size)))
-        head[config.silent_token_ids, -1] = head[config.vocab_size :, -1] = -1e30
-        self.head = head.T.contiguous()
-        self.chunk = max(128, (CPU_LOGITS if head.is_cpu else GPU_LOGITS) // len(head))
-        self.exponents = head.new_empty(0)
+        weight, bias, filling = generator.head.weight, generator.head.bias, padding(config.vocab_size)
+        self.head = Head(weight, bias, config.silent_token_ids, choice.temperature, filling)
+        self.embeddings, self.layers = generator.embedding.weight, generator.lstm.all_weights
 
         self.all_codes = self.codes = generator.attribute_code(attribute_ids, len(input_ids))
         zeros = self.codes[0].new_zeros(len(input_ids), config.hidden_size)
@@ -49,17 +42,18 @@ class LSTMDecoder:
         self.codes = tuple(code.index_select(0, rows) for code in self.codes)
 
     def advance(self, tokens: Tensor) -> None:
-        inputs, state = self.generator.embedding(tokens).add_(self.codes[0]), []
-        for layer, weights in enumerate(self.generator.lstm.all_weights):
+        inputs, state = self.embeddings.index_select(0, tokens).add_(self.codes[0]), []
+        for layer, weights in enumerate(self.layers):
             inputs, cell = torch.lstm_cell(inputs, self.state[2 * layer : 2 * layer + 2], *weights)
             state += [inputs, cell]
         self.state = state
 
-    def draw(self, count: int) -> Tensor:
-        features = F.pad(self.generator.projection(self.state[-2]) + self.codes[1], (0, 1), value=1).float()
-        return torch.cat(
-            [
-                self.choice.draw(torch.mm(part, self.head, out=self.exponents.resize_(0)), self.block, count)
-                for part in features.split(self.chunk)
-            ]
-        )
+    def draw(self, sources: Tensor) -> Tensor:
+        features = (self.generator.projection(self.state[-2]) + self.codes[1]).float()
+        size, chunks = self.head.rows_at_once, self.head.chunks(features)
+        if len(features) <= size:
+            return self.choice.draw(next(chunks)[1], self.block, sources)
+        # Counting each chunk's draws waits for the device, so it is done only where states are shared.
+        parts = sources.split((sources // size).bincount().tolist() if len(sources) > len(features) else size)
+        pairs = zip(parts, chunks, strict=True)
+        return torch.cat([self.choice.draw(chunk, self.block, part - rows.start) for part, (rows, chunk) in pairs])

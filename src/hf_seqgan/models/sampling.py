@@ -16,23 +16,28 @@ from hf_seqgan.models.generator import SeqGANGenerator
 from hf_seqgan.models.lstm_decoder import LSTMDecoder
 from hf_seqgan.models.tokens import filler_id, token_mask
 
+STRIDE = 8
+"""Tokens drawn between two looks at which sequences have ended, where looking costs more than it saves."""
+SMALL_STEP = 2**23
+"""Sequences times parameters. On the CPU, a step of this size costs about as much as a look."""
+
 
 class Decoder(Protocol):
-    """A batch of unfinished sequences, begun from prefixes of the `input_ids` that the decoder has read."""
+    """A batch of states, begun from prefixes of the `input_ids` that the decoder has read."""
 
     max_rows: int
 
     def start(self, rows: Tensor, lengths: Tensor) -> None:
-        """Let sequence i be the first `lengths[i]` tokens of row `rows[i]`."""
+        """Let state i follow the first `lengths[i]` tokens of row `rows[i]`."""
 
-    def draw(self, count: int) -> Tensor:
-        """(sequences, count) independent next tokens."""
+    def draw(self, sources: Tensor) -> Tensor:
+        """An independent next token for each of `sources`, which names every state at least once, in order."""
 
     def select(self, rows: Tensor) -> None:
-        """Keep, repeat or drop sequences."""
+        """Keep, repeat or drop states."""
 
     def advance(self, tokens: Tensor) -> None:
-        """Append one token to each sequence."""
+        """Append one token to each state."""
 
 
 @contextlib.contextmanager
@@ -63,35 +68,49 @@ def complete(
     The prefixes must be unfinished. `max_new_tokens` counts from the start token.
     """
     config, width = generator.config, 1 + max_new_tokens
-    in_prefix = torch.arange(width, device=rows.device) < lengths[:, None]
-    prefixes = F.pad(input_ids, (0, width - input_ids.shape[1]))[rows].where(in_prefix, filler_id(config))
-    sequences = prefixes.repeat_interleave(repeats, dim=0)
+    # Sequences may run on past their end, into columns that are cut off below.
+    sequences = F.pad(input_ids, (0, width + STRIDE - input_ids.shape[1]))[rows.repeat_interleave(repeats)]
+    keys = (lengths * len(input_ids) + rows).repeat_interleave(repeats)
     with inference(generator):
         decoder: Decoder = (
             LSTMDecoder(generator, input_ids, attribute_ids, choice)
             if isinstance(generator, SeqGANGenerator)
             else CachedDecoder(generator, input_ids, attribute_ids, choice, max_new_tokens)
         )
+        few = SMALL_STEP // sum(map(torch.numel, generator.parameters())) if rows.is_cpu else len(keys)
         # Prefixes of one length tend to finish together.
-        for part in lengths.argsort(stable=True).split(max(1, decoder.max_rows // repeats)):
-            decoder.start(rows[part], lengths[part])
-            # A prefix's repeats share its state and its first softmax.
-            tokens = decoder.draw(repeats).flatten()
-            sources = torch.arange(len(tokens), device=rows.device) // repeats
-            active = (part[:, None] * repeats + torch.arange(repeats, device=rows.device)).flatten()
-            positions = lengths[part][sources]
+        for active in keys.argsort(stable=True).split(decoder.max_rows):
+            # Sequences share a state and its softmax for as long as their tokens agree.
+            prefixes, sources = keys[active].unique_consecutive(return_inverse=True)
+            decoder.start(prefixes % len(input_ids), prefixes // len(input_ids))
+            positions = keys[active] // len(input_ids)
             while True:
-                sequences[active, positions] = tokens
-                unfinished = positions + 1 < width
+                count = min(STRIDE, width - int(positions.min())) if len(active) <= few else 1
+                tokens, sources = _draw_ahead(decoder, sources, count)
+                sequences[active[:, None], positions[:, None] + torch.arange(count, device=rows.device)] = tokens
+                unfinished = positions + count < width
                 if config.eos_token_id is not None:
-                    unfinished &= tokens != config.eos_token_id
+                    unfinished &= (tokens != config.eos_token_id).all(1)
                 if not len(kept := unfinished.nonzero()[:, 0]):
                     break
-                decoder.select(sources[kept])
-                decoder.advance(tokens[kept])
-                tokens, active, positions = decoder.draw(1)[:, 0], active[kept], positions[kept] + 1
-                sources = torch.arange(len(tokens), device=rows.device)
-    return sequences
+                branches, order = (sources * config.vocab_size + tokens[:, -1])[kept].sort(stable=True)
+                branches, sources = branches.unique_consecutive(return_inverse=True)
+                decoder.select(branches // config.vocab_size)
+                decoder.advance(branches % config.vocab_size)
+                active, positions = active[kept[order]], positions[kept[order]] + count
+    return sequences[:, :width].where(token_mask(sequences[:, :width], config), filler_id(config))
+
+
+def _draw_ahead(decoder: Decoder, sources: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """(sequences, count) tokens, drawn without reading any, and the state that each last token was drawn from."""
+    tokens = [decoder.draw(sources)]
+    if count > 1:
+        decoder.select(sources)
+        sources = torch.arange(len(sources), device=sources.device)
+    for _ in range(count - 1):
+        decoder.advance(tokens[-1])
+        tokens.append(decoder.draw(sources))
+    return torch.stack(tokens, dim=1), sources
 
 
 def sample_sequences(
