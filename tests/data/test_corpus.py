@@ -156,3 +156,15 @@ def test_unusable_input_is_refused(values, settings, message):
 def test_an_unknown_setting_is_refused():
     with pytest.raises(InputError, match="Did you mean remove_duplicates"):
         load_corpus(["a", "b"], remove_duplicate=True)
+
+
+def test_the_summary_names_rare_values():
+    rows = {"text": [f"row {i}" for i in range(40)], "x": ["rare"] * 3 + [""] * 2 + ["common"] * 35}
+    summary = prepare_corpus(rows, CorpusSettings(attribute_columns=["x"])).summary
+    assert "Samples may miss or copy the values with under 10 rows: 'rare'." in summary
+
+
+def test_the_encoding_applies_to_the_file_of_stop_words(tmp_path):
+    (file := tmp_path / "stop.txt").write_bytes("très\n".encode("cp1252"))
+    splits = load_corpus(["très bon", "très mauvais"], stop_words_file=file, encoding="cp1252")
+    assert {text for split in splits.values() for text in split["text"]} == {"bon", "mauvais"}

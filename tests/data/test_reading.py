@@ -1,14 +1,18 @@
 import csv
 import json
 import random
+from decimal import Decimal
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 from datasets import ClassLabel, Dataset, DatasetDict
 
 from hf_seqgan.data import records
-from hf_seqgan.data.reading import read_attribute_rows, read_rows, read_table
+from hf_seqgan.data.reading import read_attribute_rows, read_rows
+from hf_seqgan.data.sources import read_table
 from hf_seqgan.errors import InputError
 
 ROWS = {"text": ["Café, NA", "None", "你好"], "code": ["007", "NA", ""]}
@@ -236,3 +240,39 @@ def test_requested_rows_need_no_text_but_no_typos(saved):
     assert read_attribute_rows(saved("id,City\n1,Rome\n"), ["city", "sport"]) == {"city": ["Rome"]}
     with pytest.raises(InputError, match="'sprot'"):
         read_attribute_rows(saved("city,sprot\nRome,judo\n"), ["city", "sport"])
+
+
+def test_blank_rows_are_layout_in_a_sheet_and_rows_anywhere_else(saved, tmp_path):
+    frame = pd.DataFrame({"text": ["a", None, "b"], "code": [1, None, 5]})
+    frame.to_parquet(tmp_path / "rows.parquet")
+    for source in (frame, tmp_path / "rows.parquet", saved(frame.to_json(orient="records"), "rows.json")):
+        assert read_attribute_rows(source, ["code"])["code"] in (["1", "", "5"], ["1.0", "", "5.0"])
+        assert read(source, keep_empty=True)["text"] == ["a", "", "b"]
+        assert read(source)["text"] == ["a", "b"]
+    assert read_attribute_rows(saved("text,code\na,1\n,\nb,5\n,\n"), ["code"]) == {"code": ["1", "5"]}
+
+
+def test_a_refused_encoding_shows_the_words_around_the_fault(saved):
+    with pytest.raises(InputError, match="if 'Le café est très bon' reads right"):
+        read_rows(saved("text\r\nLe café est très bon\r\nOù est la gare ?", encoding="cp1252"))
+
+
+def test_a_lone_text_is_told_from_a_missing_file():
+    with pytest.raises(InputError, match="put it in a list"):
+        read_rows("The soup was cold.")
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (pa.array([0.1, float("nan")], pa.float32()), ["0.1", ""]),
+        (pa.array([Decimal(1), Decimal(0)], pa.decimal128(10, 8)), ["1.00000000", "0.00000000"]),
+        (pa.array(["é".encode(), None]).dictionary_encode(), ["é", ""]),
+    ],
+)
+def test_parquet_types_beside_columns_that_cannot_be_shown(tmp_path, column, expected):
+    odd = {"end": pa.array([0, 2**60], pa.timestamp("us")), "raw": pa.array([b"a", b"\xff"]).view(pa.string())}
+    pq.write_table(pa.table({"text": ["a", "b"], "code": column, **odd}), path := tmp_path / "rows.parquet")
+    assert read(path) == {"text": ["a", "b"], "code": expected}
+    with pytest.raises(InputError, match=r"'raw \(not text\)'"):
+        read_rows(path, text_column="raw")

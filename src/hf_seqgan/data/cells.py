@@ -1,6 +1,7 @@
 """Cells of any type as the strings that a person sees in them."""
 
 import datetime
+import decimal
 import json
 import math
 import unicodedata
@@ -32,6 +33,8 @@ def cell_text(value: Any) -> str:
         return str(value).lower()
     if isinstance(value, float):
         return f"{value:.15g}"  # Spreadsheets keep whole numbers as floats, and show 15 digits.
+    if isinstance(value, decimal.Decimal):
+        return f"{value:f}"  # `str` would give 0E-18.
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, bytes):

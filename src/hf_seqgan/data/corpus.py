@@ -7,19 +7,21 @@ from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from datasets import Dataset, DatasetDict
 
 from hf_seqgan.data.headers import listed
-from hf_seqgan.data.reading import describe, is_split_up, locate_columns, read_table, resolve
+from hf_seqgan.data.reading import locate_columns
 from hf_seqgan.data.settings import CorpusSettings
+from hf_seqgan.data.sources import describe, is_split_up, read_table, resolve
 from hf_seqgan.data.splitting import hold_out, restrict_validation
 from hf_seqgan.data.texts import prepare_texts, remove_duplicates
-from hf_seqgan.data.values import ValueRules, convert_values, learn_value_rules
+from hf_seqgan.data.values import ValueRules, convert_values, learn_value_rules, value_counts
 from hf_seqgan.errors import InputError
 from hf_seqgan.settings import refuse_unknown
 
 logger = logging.getLogger(__name__)
+
+RARE_ROWS = 10
 
 _VALIDATION_SPLITS = ("validation", "valid", "val", "dev")
 
@@ -75,8 +77,10 @@ def prepare_corpus(source: Any, settings: CorpusSettings) -> Corpus:
         validation = restrict_validation(validation.select(train.column_names), train, text, attributes, summary)
 
     for column in attributes:
-        values = sorted(pc.unique(train[column]).to_pylist())
-        summary.append(f"{column!r} has {len(values):,} values: {listed(values, 6)}.")
+        counts = value_counts(train[column])
+        summary.append(f"{column!r} has {len(counts):,} values: {listed(sorted(counts), 6)}.")
+        if rare := sorted(value for value, count in counts.items() if value and count < RARE_ROWS):
+            summary.append(f"Samples may miss or copy the values with under {RARE_ROWS} rows: {listed(rare, 6)}.")
     summary.append(f"Kept {len(train):,} rows for training and {len(validation):,} for validation.")
     splits = DatasetDict(train=_dataset(train), validation=_dataset(validation))
     return Corpus(splits, text, attributes, summary, rules)

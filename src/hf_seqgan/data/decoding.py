@@ -34,10 +34,10 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
         # The decoder's last input ends where reading stopped.
         unread = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else len(data)
         position = max(0, file.buffer.tell() - unread)
-        line = len((data[:position].decode(file.encoding, "replace") + " ").splitlines())
-        sample = data[position : position + 20].decode(guess, "replace")
+        lines = (data[:position].decode(file.encoding, "replace") + " ").splitlines()
+        sample = (lines[-1][-16:-1] + data[position : position + 20].decode(guess, "replace")).splitlines()[0]
         hint = f"such as {guess} if {sample!r} reads right" if guess != file.encoding else "such as cp1252 or gbk"
         raise InputError(
-            f"Line {line} of {path} is not valid {file.encoding}: the file is damaged or in another encoding. "
+            f"Line {len(lines)} of {path} is not valid {file.encoding}: the file is damaged or in another encoding. "
             f"Save it as UTF-8, or set encoding, {hint}."
         ) from None

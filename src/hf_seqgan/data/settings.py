@@ -20,7 +20,7 @@ class CorpusSettings(Settings):
     )
     validation_file: str | None = setting(None, "A file of validation rows, used instead of holding rows out.")
     seed: int = setting(0, "The seed of every random choice.", ge=0)
-    encoding: str | None = setting(None, "The encoding of a text file, such as gbk or cp1252. Detected by default.")
+    encoding: str | None = setting(None, "The encoding of text files that are not Unicode, such as cp1252 or gbk.")
     sheet: str | None = setting(None, "The worksheet to read from a workbook.")
     dataset_config: str | None = setting(None, "The configuration to load from a Hub data set.")
     remove_duplicates: bool = setting(False, "Keep one of each row that repeats both text and attributes.")

@@ -80,7 +80,7 @@ def _split_sentences(table: pa.Table, column: str, limit: int, name: str, summar
 def _stop_words(settings: CorpusSettings) -> list[str]:
     words = [word.strip() for word in settings.stop_words if word.strip()]
     if settings.stop_words_file:
-        words += next(iter(read_rows(settings.stop_words_file).values()))
+        words += next(iter(read_rows(settings.stop_words_file, encoding=settings.encoding).values()))
     return words
 
 

@@ -43,6 +43,10 @@ def convert_values(table: pa.Table, rules: ValueRules) -> pa.Table:
     return table
 
 
+def value_counts(column: pa.ChunkedArray) -> Counter[str]:
+    return Counter({item["values"]: item["counts"] for item in pc.value_counts(column).to_pylist()})
+
+
 def learn_value_rules(table: pa.Table, columns: list[str], settings: CorpusSettings, summary: list[str]) -> ValueRules:
     bins = {}
     for item in settings.bins:
@@ -52,9 +56,7 @@ def learn_value_rules(table: pa.Table, columns: list[str], settings: CorpusSetti
         bins[columns[find_column(columns, name, "attribute_columns")]] = int(count)
     rules, unused = {}, dict.fromkeys(settings.value_map)
     for column in columns:
-        counts = Counter(
-            dict(zip(*(part.to_pylist() for part in pc.value_counts(table[column]).flatten()), strict=True))
-        )
+        counts = value_counts(table[column])
         rule: dict[str, Any] = {"merge": settings.merge_spellings, "spellings": {}}
         keys = {_key(value, rule) for value in counts}
         for item in settings.value_map:
@@ -62,7 +64,7 @@ def learn_value_rules(table: pa.Table, columns: list[str], settings: CorpusSetti
                 rule["spellings"][key := _key(renaming[0], rule)] = renaming[1]
                 if key in keys:
                     unused.pop(item, None)
-        counts = _count_changes(counts, rule, f"Renamed {{}} values of {column!r} by value_map", summary)
+        counts = _count_changes(counts, rule, f"Renamed {{}} cells of {column!r} by value_map", summary)
         if column in bins:
             rule |= _ranges(counts, bins[column], column)
             summary.append(f"Cut {column!r} into ranges: {listed(rule['ranges'])}.")
@@ -71,7 +73,7 @@ def learn_value_rules(table: pa.Table, columns: list[str], settings: CorpusSetti
             if settings.merge_spellings and not (column in bins and _NUMBER.fullmatch(value)):
                 spellings.setdefault(_key(value, rule), value)
         merging = {"merge": rule["merge"], "spellings": spellings}
-        counts = _count_changes(counts, merging, f"Gave {{}} values of {column!r} their commonest spelling", summary)
+        counts = _count_changes(counts, merging, f"Gave {{}} cells of {column!r} their commonest spelling", summary)
         if column not in bins:
             _refuse_identifier(counts, column)
         rules[column] = rule | {"spellings": spellings | rule["spellings"]}
