@@ -56,6 +56,19 @@ def test_sample_prints_what_python_returns(cli, run_folder, gan):
     )
 
 
+def test_sample_reads_requests_in_the_given_encoding(cli, run_folder, tmp_path):
+    (tmp_path / "wanted.csv").write_bytes("dish;für\nsoup;Zoë\npizza;André\n".encode("cp1252"))
+    code, out, _ = cli("sample", run_folder, "--requests", "wanted.csv", "--encoding", "cp1252")
+    assert code == 0 and [row["dish"] for row in csv.DictReader(io.StringIO(out))] == ["soup", "pizza"]
+
+
+def test_standard_output_is_utf_8_in_any_locale(cli, tmp_path, monkeypatch):
+    (tmp_path / "rows.csv").write_text("text,项目\na b,跑\nb c,游\n", encoding="utf-8")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), "ascii"))
+    assert cli("evaluate", "rows.csv", "--references", "rows.csv", "--attribute_columns", "项目")[0] == 0
+    assert "label_accuracy_项目" in written.getvalue().decode()
+
+
 def test_score_prints_one_number_for_each_line(cli, run_folder, gan, tmp_path):
     texts = ["Today the soup was cold.", "", "soup soup"]
     (tmp_path / "candidates.txt").write_text("\n".join(texts) + "\n")
@@ -78,6 +91,8 @@ def test_evaluate_scores_a_file_or_a_run(cli, run_folder):
         ("train empty.txt", "empty.txt"),
         ("train lines.txt --attribute_columns stars", "stars"),
         ("train lines.txt --epochs 3", "--epochs"),
+        ("train lines.txt --text-column a", "did you mean --text_column?). See `hf-seqgan train --help`"),
+        ("sample RUN --set dish=green salad", "in quotes"),
         ("train lines.txt --num_rollouts 0", "num_rollouts"),
         ("train lines.txt --dropout much", "dropout"),
         ("train lines.txt --config typo.yaml", "hidden_size"),

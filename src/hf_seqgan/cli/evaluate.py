@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--references", required=True, metavar="FILE", help="Real text that training never saw.")
     parser.add_argument("--training", metavar="FILE", help="The training text, to count copies of it.")
     parser.add_argument("--attribute_columns", nargs="+", default=(), help="Labels to judge. A run knows its own.")
-    add_reading_flags(parser)
+    add_reading_flags(parser, "text_column")
     parser.add_argument("-n", type=int, help="Samples to draw from a run. By default as many as the references.")
     parser.add_argument("--temperature", type=float, help="The temperature at which a run is sampled.")
     parser.add_argument("--model", choices=("seqgan", "mle"), help="Which of a run's generators to sample.")

@@ -69,14 +69,15 @@ def given_attributes(args: argparse.Namespace) -> dict[str, str]:
     for item in args.set or ():
         name, equals, value = item.partition("=")
         if not equals or name in attributes:
-            raise InputError(f"--set takes COLUMN=VALUE, once for each column, but got {item!r}.")
+            hint = "" if equals else " Put a value that has spaces in quotes."
+            raise InputError(f"--set takes COLUMN=VALUE, once for each column, but got {item!r}.{hint}")
         attributes[name] = value
     return attributes
 
 
-def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+def add_reading_flags(parser: argparse.ArgumentParser, *names: str) -> None:
     for field, _ in declared_settings(CorpusSettings):
-        if field.name in ("text_column", "encoding", "sheet"):
+        if field.name in ("encoding", "sheet", *names):
             parser.add_argument(f"--{field.name}", metavar="VALUE", help=field.metadata["help"])
 
 

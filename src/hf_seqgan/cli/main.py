@@ -1,12 +1,14 @@
 """The `hf-seqgan` command."""
 
 import argparse
+import difflib
 import importlib
+import io
 import logging
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from hf_seqgan.errors import InputError, TrainingError
 
@@ -14,6 +16,15 @@ COMMANDS = ("train", "sample", "score", "evaluate", "train-images", "experiment"
 
 
 class _Parser(argparse.ArgumentParser):
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """argparse would leave a command's unknown flags to the top parser, which does not know the right ones."""
+        parsed, unknown = super().parse_known_args(args, namespace)
+        if unknown:
+            close = difflib.get_close_matches(unknown[0].partition("=")[0], self._option_string_actions, n=1)
+            hint = f" (did you mean {close[0]}?)" if close and unknown[0].startswith("-") else ""
+            self.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
+        return parsed, unknown
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"error: {message}. See `{self.prog} --help`.\n")
 
@@ -31,6 +42,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            encoding="utf-8"
+        )  # A pipe on Windows would take the code page, which lacks most letters.
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hf_seqgan").setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.WARNING)
     # Bars for loading a few megabytes of weights are noise.

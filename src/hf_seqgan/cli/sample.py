@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from hf_seqgan import runs
-from hf_seqgan.cli.flags import add_attribute_flag, add_flags, given_attributes, given_settings
+from hf_seqgan.cli.flags import add_attribute_flag, add_flags, add_reading_flags, given_attributes, given_settings
 from hf_seqgan.errors import InputError
 from hf_seqgan.synthesis.settings import SampleSettings
 
@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-n", type=int, help="How many rows. By default 10, or one for each of --requests.")
     add_attribute_flag(parser)
     parser.add_argument("--requests", metavar="FILE", help="A table with the attributes of each row to write.")
+    add_reading_flags(parser)
     parser.add_argument(
         "--output", metavar="FILE", help="A new .txt, .csv, .tsv, .json, .jsonl, .parquet, .xlsx or .png."
     )
@@ -26,11 +27,15 @@ def run(args: argparse.Namespace) -> None:
     if runs.open_run(args.run)[1]["kind"] == "image":
         return _sample_images(args, settings)
 
+    from hf_seqgan.data.reading import read_attribute_rows
     from hf_seqgan.data.writing import write_rows
     from hf_seqgan.seqgan import SeqGAN
 
     gan = SeqGAN.from_pretrained(args.run)
-    batches = gan.stream(args.n, attributes=attributes, requests=args.requests, **settings)
+    if (requests := args.requests) and gan.attributes:
+        columns = [*gan.attributes, gan.schema.text_column]
+        requests = read_attribute_rows(requests, columns, encoding=args.encoding, sheet=args.sheet)
+    batches = gan.stream(args.n, attributes=attributes, requests=requests, **settings)
     write_rows(batches, args.output, text_column=gan.schema.text_column)
 
 

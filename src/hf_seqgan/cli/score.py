@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", help="A run's folder or Hub name.")
     parser.add_argument("file", type=Path, help="Texts, or a table whose attribute columns are judged too.")
     add_attribute_flag(parser)
-    add_reading_flags(parser)
+    add_reading_flags(parser, "text_column")
 
 
 def run(args: argparse.Namespace) -> None:
