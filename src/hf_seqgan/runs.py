@@ -86,7 +86,7 @@ def writing(folder: Path, kind: str, config: Mapping[str, Any], resume: bool = F
 
     claim(folder, resume)
     try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as scratch:
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as scratch, without_bars():
             yield (staged := Path(scratch))
             files = sorted(file for file in staged.rglob("*") if file.is_file())
             checksums = {f.relative_to(staged).as_posix(): _sha256(f) for f in files if f.suffix == ".safetensors"}
@@ -104,6 +104,31 @@ def writing(folder: Path, kind: str, config: Mapping[str, Any], resume: bool = F
             (folder / _MOVING).unlink()
     except (OSError, SafetensorError) as error:
         raise TrainingError(f"Could not save the run in {folder}: is the disk full? ({error})") from error
+
+
+@contextlib.contextmanager
+def reading(source: str | Path, kind: str, **hub_options: Any) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Yield what `open_run` returns. A fault in loading the run's files is reported as damage."""
+    from safetensors import SafetensorError
+
+    opened = open_run(source, kind, **hub_options)
+    try:
+        with without_bars():
+            yield opened
+    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
+        raise InputError(f"{source} is damaged: {' '.join(str(error).split()):.300}") from error
+
+
+@contextlib.contextmanager
+def without_bars() -> Iterator[None]:
+    """transformers draws a progress bar for each model that it saves or loads, which is dozens in a run."""
+    from transformers.utils.logging import set_tqdm_hook
+
+    previous = set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
+    try:
+        yield
+    finally:
+        set_tqdm_hook(previous)
 
 
 def open_run(source: str | Path, kind: str | None = None, **hub_options: Any) -> tuple[Path, dict[str, Any]]:

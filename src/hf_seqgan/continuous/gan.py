@@ -7,7 +7,6 @@ from typing import Any, Self, cast
 
 import torch
 from PIL import Image
-from safetensors import SafetensorError
 from torch import Tensor
 
 from hf_seqgan import runs
@@ -44,13 +43,10 @@ class ImageGAN:
     @classmethod
     def from_pretrained(cls, source: str | Path, *, device: str = "cpu", **hub_options: Any) -> Self:
         """Open a run's folder or Hub name. No code in it is run."""
-        folder, config = runs.open_run(source, KIND, **hub_options)
-        try:
+        with runs.reading(source, KIND, **hub_options) as (folder, config):
             generator = ImageGenerator.from_pretrained(folder, use_safetensors=True)
             discriminator = ImageDiscriminator.from_pretrained(folder / "discriminator", config=generator.config)
             return cls(generator.to(device), discriminator.to(device), config["info"])
-        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
-            raise InputError(f"{source} is damaged: {' '.join(str(error).split()):.300}") from error
 
     @torch.no_grad()
     def sample_pixels(self, n: int = 64, seed: int | None = None) -> Tensor:

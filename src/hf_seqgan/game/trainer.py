@@ -250,7 +250,8 @@ class GameTrainer(Trainer):
                 shutil.rmtree(staging, ignore_errors=True)
             self.accelerator.wait_for_everyone()
             self.args.output_dir = str(staging)
-            super()._save_checkpoint(model, trial)
+            with runs.without_bars():
+                super()._save_checkpoint(model, trial)
             self.accelerator.wait_for_everyone()
             if self.args.should_save:
                 players = {
