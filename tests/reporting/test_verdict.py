@@ -47,7 +47,9 @@ def test_outcomes(seqgan, outcome):
 
 
 def test_a_gain_against_a_handful_of_references_is_not_claimed():
-    assert verdict(point(0.4, 0.4), references=3)["outcome"] == "unknown"
+    found = verdict(point(0.4, 0.4), references=3)
+    assert found["outcome"] == "unknown" and not found["equal_diversity"]
+    assert "there are 3" in found["details"][-1] and "noise" not in " ".join(found["details"])
 
 
 def test_a_win_over_a_poor_mle_model_is_put_in_proportion():

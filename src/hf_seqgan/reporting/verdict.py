@@ -47,7 +47,8 @@ def judge_run(
     real, seqgan = scores["real"], scores["seqgan"]
     faults = {name: _faults(scores[name], real, protocol["corpus_repeat_rate"]) for name in curves}
     new_faults = [fault for fault in faults.get("seqgan", ()) if fault not in faults["mle"]]
-    matched = at_equal_diversity(curves["mle"], seqgan) if "seqgan" in curves else {}
+    enough = protocol["num_references"] >= MIN_REFERENCES
+    matched = at_equal_diversity(curves["mle"], seqgan) if "seqgan" in curves and enough else {}
     gains, losses = (
         " and ".join(_QUALITIES[key] for key, found in matched.items() if sign * found["gain"] > found["noise"])
         for sign in (1, -1)
@@ -56,14 +57,19 @@ def judge_run(
         outcome = "unchanged" if selection and selection["steps"] else "skipped"
     elif new_faults:
         outcome = new_faults[0]
-    elif protocol["num_references"] < MIN_REFERENCES:
+    elif not enough:
         outcome = "unknown"
     elif not matched:
         outcome = "narrower" if seqgan["self_bleu_4"] > scores["mle"]["self_bleu_4"] else "wider"
     else:
         outcome = "mixed" if gains and losses else "better" if gains else "worse" if losses else "tied"
     details = _selection_details(selection) + (_comparison(scores, matched) if "seqgan" in curves else [])
-    if protocol["num_references"] >= MIN_REFERENCES and seqgan["bleu_4"] < real["bleu_4"] / 2:
+    if not enough:
+        details.append(
+            f"These figures are rough: a verdict takes {MIN_REFERENCES} validation rows, and there are "
+            f"{protocol['num_references']}. A larger validation_share gives more."
+        )
+    elif seqgan["bleu_4"] < real["bleu_4"] / 2:
         details.append("The samples are far from real text, with under half of its BLEU-4.")
     subjects = _MODELS if "seqgan" in curves else {"mle": "The generator"}
     return {
