@@ -58,7 +58,7 @@ def workplace(table, tiny, stock_models, tmp_path, monkeypatch):
     monkeypatch.setattr(ImageGAN, "fit", lambda source, **settings: fit_images(source, **settings | {"steps": 2}))
     fit, builtin_rows = fitting.fit, fitting.builtin_rows
     small = tiny | {"num_train_epochs": 1, "adversarial_steps": 1, "discriminator_steps": 1, "num_evaluations": 1}
-    monkeypatch.setattr(fitting, "fit", lambda *given, **more: fit(*given[:3], given[3] | small, *given[4:], **more))
+    monkeypatch.setattr(fitting, "fit", lambda *given, **more: fit(*given[:2], given[2] | small, **more))
     monkeypatch.setattr(fitting, "builtin_rows", lambda: builtin_rows(200))
     monkeypatch.setattr(runs, "push", lambda save, name, **_: save(Path(name)))
 

@@ -48,7 +48,10 @@ def fit_to_data(generator: PreTrainedModel, discriminator: nn.Module, tokenizer:
 
 def corpus_checksum(generator: PreTrainedModel, tokenizer: Any, *datasets: Any) -> int:
     """Covers the ids of every row, and the tokens and attribute values that they stand for."""
-    meanings = [tokenizer.get_vocab() if tokenizer else {}, getattr(generator.config, "attribute_values", [])]
+    meanings: list[Any] = [
+        tokenizer.get_vocab() if tokenizer else {},
+        getattr(generator.config, "attribute_values", []),
+    ]
     checksum = zlib.crc32(json.dumps([meanings, list(map(len, datasets))], sort_keys=True).encode())
     for dataset in datasets:
         for column in sorted({"input_ids", "attribute_ids"} & set(dataset[0])):
