@@ -45,8 +45,8 @@ def fine_tuned_folder(reviews, tiny, tmp_path):
     tokenizer = train_tokenizer([*reviews["review"], "Stars: 1\n5"], "bpe")
     tokenizer.save_pretrained(tmp_path / "base")
     torch.manual_seed(0)
-    config = GPT2Config(vocab_size=len(tokenizer), bos_token_id=1, eos_token_id=2, n_embd=32, n_layer=2, n_head=2)
-    config.update({"embd_pdrop": 0, "attn_pdrop": 0, "resid_pdrop": 0})
+    config = GPT2Config(vocab_size=len(tokenizer), bos_token_id=1, eos_token_id=2, n_embd=32, n_layer=2, n_head=4)
+    config.update({"embd_pdrop": 0, "attn_pdrop": 0, "resid_pdrop": 0, "initializer_range": 0.1})
     GPT2LMHeadModel(config).save_pretrained(tmp_path / "base")
     settings = tiny | {"generator_model": tmp_path / "base", "learning_rate": 0.01, "adversarial_steps": 0}
     SeqGAN.fit(reviews, text_column="review", attribute_columns=["Stars"], output_dir=tmp_path / "run", **settings)

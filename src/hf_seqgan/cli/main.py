@@ -43,9 +43,7 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            encoding="utf-8"
-        )  # A pipe on Windows would take the code page, which lacks most letters.
+        sys.stdout.reconfigure(encoding="utf-8")  # On Windows a pipe would take the code page.
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hf_seqgan").setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.WARNING)
     # Bars for loading a few megabytes of weights are noise.
