@@ -116,6 +116,14 @@ def test_a_damaged_run_is_refused(run_folder, tmp_path, name):
         SeqGAN.from_pretrained(tmp_path / "copy")
 
 
+def test_every_method_that_reads_a_file_takes_its_encoding(gan, tmp_path):
+    rows = {"review": ["Today the café was cold.", "Again the soup was très stale."], "Stars": ["1", "1"]}
+    lines = ["review;Stars", *(f"{text};1" for text in rows["review"])]
+    (file := tmp_path / "rows.csv").write_text("\n".join(lines), encoding="cp1252")
+    assert gan.nll(file, encoding="cp1252") == gan.evaluate(file, encoding="cp1252")["heldout_nll"] == gan.nll(rows)
+    assert gan.sample(requests=file, encoding="cp1252")["Stars"] == ["1", "1"]
+
+
 def test_a_newer_format_is_refused(run_folder, tmp_path):
     file = shutil.copytree(run_folder, tmp_path / "copy") / "run_config.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 99}))

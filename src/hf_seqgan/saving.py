@@ -5,12 +5,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import torch
-from safetensors import SafetensorError
 from torch import nn
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from hf_seqgan import runs
-from hf_seqgan.errors import InputError
 from hf_seqgan.model_files import load_players, save_players
 from hf_seqgan.reporting.card import model_card
 from hf_seqgan.synthesis.schema import Schema
@@ -44,12 +42,9 @@ class TextRun:
     @classmethod
     def from_pretrained(cls, source: str | Path, *, device: str | None = None, **hub_options: Any) -> Self:
         """Open a run's folder or Hub name, by default on the GPU if there is one. No code in it is run."""
-        folder, config = runs.open_run(source, KIND, **hub_options)
-        try:
+        with runs.reading(source, KIND, **hub_options) as (folder, config):
             generator, discriminator, mle, tokenizer = load_players(folder)
             schema = Schema.load(folder, config["schema"])
-        except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
-            raise InputError(f"{source} is damaged: {' '.join(str(error).split()):.300}") from error
         info = {key: config[key] for key in config if key not in ("format_version", "kind", "checksums", "schema")}
         device = device or ("cuda" if torch.cuda.is_available() else "cpu")
         return cls(generator.to(device), discriminator.to(device), mle.to(device), tokenizer, schema, info)

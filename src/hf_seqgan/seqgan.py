@@ -69,9 +69,10 @@ class SeqGAN(TextRun):
         **settings: Any,
     ) -> Iterator[dict[str, list[str]]]:
         """The rows of `sample` as batches of columns, in constant memory."""
+        reading = _take_reading(settings)
         refuse_unknown(settings, SampleSettings.names())
         options = SampleSettings(**settings)
-        requested = {} if requests is None else self._read_requests(requests)
+        requested = {} if requests is None else self._read_requests(requests, **reading)
         n = len(next(iter(requested.values()), range(10))) if n is None else n
         if not hasattr(n, "__index__") or n < 1:
             raise InputError(f"n should be a whole number of at least 1, but it is {n!r}.")
@@ -93,10 +94,11 @@ class SeqGAN(TextRun):
             rows[name] = [value] * len(rows[self.schema.text_column])
         return self._encode(rows).real_probabilities(self.discriminator)
 
-    def nll(self, texts: Any, *, model: str = "seqgan", temperature: float = 1.0) -> float:
+    def nll(self, texts: Any, *, model: str = "seqgan", temperature: float = 1.0, **reading: Any) -> float:
         """Negative log-likelihood in nats per token, given the rows' attributes. Unknown words are left out."""
         options = SampleSettings.pick({"model": model, "temperature": temperature})
-        return self._encode(self._read(texts), strict=False).nll(self._generator(options), options.temperature)
+        encoded = self._encode(self._read(texts, **reading), strict=False)
+        return encoded.nll(self._generator(options), options.temperature)
 
     def evaluate(
         self,
@@ -110,14 +112,15 @@ class SeqGAN(TextRun):
         **settings: Any,
     ) -> dict[str, Any]:
         """`evaluate_samples` on `n` new samples, by default as many as `references`, with the references' NLL."""
-        real = self._read(references)
+        reading = _take_reading(settings)
+        real = self._read(references, **reading)
         text = self.schema.text_column
         nll = self.nll(real, model=model, temperature=temperature)
         samples = self.sample(len(real[text]) if n is None else n, temperature=temperature, model=model, seed=seed)
         scores = evaluate_samples(
             samples,
             real,
-            training=None if training is None else self._read(training),
+            training=None if training is None else self._read(training, **reading),
             text_column=text,
             attribute_columns=[name for name in self.attributes if name in real],
             seed=seed,
@@ -160,10 +163,10 @@ class SeqGAN(TextRun):
         texts = rows.pop(text_column or own_name)
         return {own_name: texts} | {name: apply_value_rules(self.schema.value_rules, name, rows[name]) for name in rows}
 
-    def _read_requests(self, source: Any) -> dict[str, list[str]]:
+    def _read_requests(self, source: Any, **reading: Any) -> dict[str, list[str]]:
         if not self.attributes:
             raise InputError("Cannot take requests: this run was trained without attribute_columns.")
-        requested = read_attribute_rows(source, [*self.attributes, self.schema.text_column])
+        requested = read_attribute_rows(source, [*self.attributes, self.schema.text_column], **reading)
         requested.pop(self.schema.text_column, None)
         if not requested:
             raise InputError(f"The requests have none of the attribute columns: {', '.join(self.attributes)}.")
@@ -177,3 +180,7 @@ class SeqGAN(TextRun):
         for line in encoded.summary:
             logger.info(line)
         return encoded
+
+
+def _take_reading(settings: dict[str, Any]) -> dict[str, Any]:
+    return {name: settings.pop(name) for name in ("encoding", "sheet") if name in settings}

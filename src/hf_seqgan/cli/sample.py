@@ -27,15 +27,12 @@ def run(args: argparse.Namespace) -> None:
     if runs.open_run(args.run)[1]["kind"] == "image":
         return _sample_images(args, settings)
 
-    from hf_seqgan.data.reading import read_attribute_rows
     from hf_seqgan.data.writing import write_rows
     from hf_seqgan.seqgan import SeqGAN
 
     gan = SeqGAN.from_pretrained(args.run)
-    if (requests := args.requests) and gan.attributes:
-        columns = [*gan.attributes, gan.schema.text_column]
-        requests = read_attribute_rows(requests, columns, encoding=args.encoding, sheet=args.sheet)
-    batches = gan.stream(args.n, attributes=attributes, requests=requests, **settings)
+    settings |= {"encoding": args.encoding, "sheet": args.sheet}
+    batches = gan.stream(args.n, attributes=attributes, requests=args.requests, **settings)
     write_rows(batches, args.output, text_column=gan.schema.text_column)
 
 

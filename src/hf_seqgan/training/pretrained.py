@@ -11,6 +11,7 @@ from transformers import (
     PreTrainedModel,
     PreTrainedTokenizerFast,
 )
+from transformers.pytorch_utils import Conv1D
 
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.configuration import SeqGANConfig
@@ -35,9 +36,11 @@ def load_generator(
         import peft
     except ImportError:
         raise InputError("lora_rank needs PEFT: pip install peft") from None
-    return peft.get_peft_model(
-        model, peft.LoraConfig(r=lora_rank, lora_alpha=2 * lora_rank, target_modules="all-linear")
+    transposed = any(isinstance(module, Conv1D) for module in model.modules())  # As in GPT-2.
+    lora = peft.LoraConfig(
+        r=lora_rank, lora_alpha=2 * lora_rank, target_modules="all-linear", fan_in_fan_out=transposed
     )
+    return peft.get_peft_model(model, lora)
 
 
 def load_discriminator(name: str, tokenizer: PreTrainedTokenizerFast, config: PreTrainedConfig) -> TextDiscriminator:
