@@ -74,6 +74,16 @@ def test_any_pair_of_players_trains_saves_and_reloads(choice, stock_models, revi
             assert sum(any(word in text for word in ("great", "fresh", "lovely")) for text in texts) > 28
 
 
+def test_a_pretrained_discriminator_scores_words_that_the_generator_lacks(stock_models, reviews, tiny, tmp_path):
+    settings = tiny | {"num_train_epochs": 1, "adversarial_steps": 0, "discriminator_model": stock_models / "encoder"}
+    gan = SeqGAN.fit(reviews["review"], output_dir=tmp_path, **settings)
+    texts = ["Today the soup was cold.", "Today the radish soup was cold.", "Today the plain soup was cold."]
+    piped = hf.pipeline("text-classification", str(tmp_path / "discriminator"), top_k=None)(texts)
+    expected = [next(item["score"] for item in result if item["label"] == "real") for result in piped]
+    assert gan.score(texts) == pytest.approx(expected, abs=1e-6) and len(set(gan.score(texts))) == 3
+    assert len(gan.sample(5, candidates=3)) == 5
+
+
 def test_defaults_fit_the_players_unless_given():
     args = SeqGANTrainingArguments(adversarial_learning_rate=1e-3)
     args = args.resolved("pretrained", "cnn")

@@ -77,7 +77,7 @@ class SeqGAN(TextRun):
         if not hasattr(n, "__index__") or n < 1:
             raise InputError(f"n should be a whole number of at least 1, but it is {n!r}.")
         generator = self._generator(options)
-        synthesizer = Synthesizer(generator, self.tokenizer, self.schema, options)
+        synthesizer = Synthesizer(generator, self.discriminator, self.tokenizer, self.schema, options)
         plan = plan_rows(
             self.schema, generator.config, n, attributes or {}, requested, options.balance, synthesizer.rng
         )
@@ -107,6 +107,7 @@ class SeqGAN(TextRun):
         training: Any = None,
         n: int | None = None,
         temperature: float = 1.0,
+        candidates: int = 1,
         model: str = "seqgan",
         seed: int = 0,
         **settings: Any,
@@ -116,7 +117,8 @@ class SeqGAN(TextRun):
         real = self._read(references, **reading)
         text = self.schema.text_column
         nll = self.nll(real, model=model, temperature=temperature)
-        samples = self.sample(len(real[text]) if n is None else n, temperature=temperature, model=model, seed=seed)
+        drawing: dict[str, Any] = {"temperature": temperature, "candidates": candidates, "model": model}
+        samples = self.sample(len(real[text]) if n is None else n, seed=seed, **drawing)
         scores = evaluate_samples(
             samples,
             real,
@@ -128,7 +130,7 @@ class SeqGAN(TextRun):
         )
         if training is None and self.schema.corpus_fingerprints is not None:
             scores["corpus_copy_rate"] = float(self.schema.in_corpus(fingerprints(samples[text][:])).mean())
-        return scores | {"heldout_nll": nll, "temperature": temperature, "model": model}
+        return scores | {"heldout_nll": nll} | drawing
 
     def save_pretrained(self, folder: str | Path) -> None:
         """Write the run into a folder that holds no other."""

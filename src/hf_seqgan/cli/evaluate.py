@@ -9,7 +9,7 @@ from hf_seqgan.cli.flags import add_flags, add_reading_flags, given_settings
 from hf_seqgan.errors import InputError
 from hf_seqgan.evaluation.settings import EvaluationSettings
 
-RUN_ONLY = ("n", "temperature", "model")
+RUN_ONLY = ("n", "temperature", "candidates", "model")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_flags(parser, "text_column")
     parser.add_argument("-n", type=int, help="Samples to draw from a run. By default as many as the references.")
     parser.add_argument("--temperature", type=float, help="The temperature at which a run is sampled.")
+    parser.add_argument("--candidates", type=int, help="Texts of which a run's discriminator picks each sample.")
     parser.add_argument("--model", choices=("seqgan", "mle"), help="Which of a run's generators to sample.")
     parser.add_argument("--json", action="store_true", help="Print one flat JSON object.")
     add_flags(parser, EvaluationSettings)

@@ -1,5 +1,8 @@
 """Any sequence classifier as the discriminator. It reads decoded text, so its tokenizer may be any."""
 
+from collections.abc import Sequence
+from typing import Self
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -35,11 +38,17 @@ class TextDiscriminator(nn.Module):
         self.config, self.generator_config = classifier.config, generator_config
         self.max_length = min(tokenizer.model_max_length, getattr(self.config, "max_position_embeddings", 512))
 
+    def train(self, mode: bool = True) -> Self:
+        """Dropout stays off: in about one pass over the corpus it only slows learning."""
+        return super().train(False)
+
     def forward(
         self, input_ids: Tensor, attribute_ids: Tensor | None = None, labels: Tensor | None = None
     ) -> DiscriminatorOutput:
         texts = self.generator_tokenizer.backend_tokenizer.decode_batch(input_ids.tolist(), skip_special_tokens=True)
-        attribute_ids = input_ids[:, :0] if attribute_ids is None else attribute_ids
+        return self.read(texts, input_ids[:, :0] if attribute_ids is None else attribute_ids, labels)
+
+    def read(self, texts: Sequence[str], attribute_ids: Tensor, labels: Tensor | None = None) -> DiscriminatorOutput:
         pairs = [(text.strip(), self._lines(row)) for text, row in zip(texts, attribute_ids.tolist(), strict=True)]
         if labels is None:
             return DiscriminatorOutput(logits=self._classify(pairs))

@@ -10,7 +10,9 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from hf_seqgan.data.tokenization import encode_split
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.likelihood import scored_mask, token_log_probs
+from hf_seqgan.models.sampling import inference
 from hf_seqgan.models.scoring import log_odds
+from hf_seqgan.models.text_discriminator import TextDiscriminator
 from hf_seqgan.models.tokens import filler_id, pad
 
 MAX_TOKENS = 100_000
@@ -30,9 +32,13 @@ class EncodedTexts:
         self.rows, self.summary = encode_split(tokenizer, texts, 1 + MAX_TOKENS, "given")
         if max(map(len, self.rows)) > 1 + MAX_TOKENS:
             raise InputError(f"A text has more than {MAX_TOKENS:,} tokens. Give one short text a row.")
-        self.attribute_ids, self.filler, self.device = attribute_ids, filler_id(generator.config), generator.device
+        self.texts, self.attribute_ids = texts, attribute_ids
+        self.filler, self.device = filler_id(generator.config), generator.device
 
     def real_probabilities(self, discriminator: nn.Module) -> list[float]:
+        if isinstance(discriminator, TextDiscriminator):  # It knows words that the generator's tokenizer would drop.
+            with inference(discriminator):
+                return discriminator.read(self.texts, self.attribute_ids)["logits"].softmax(1)[:, 1].tolist()
         scores = torch.empty(len(self.rows))
         for rows, input_ids, attribute_ids in self._batches():
             scores[rows] = log_odds(discriminator, input_ids, attribute_ids).sigmoid().cpu()

@@ -1,17 +1,19 @@
 """Text for given attributes, filtered and put into the user's columns."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from hf_seqgan.data.tokenization import decode_texts, encode_texts
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.categorical import Categorical
 from hf_seqgan.models.sampling import sample_sequences
+from hf_seqgan.models.scoring import log_odds
 from hf_seqgan.synthesis.schema import Schema, fingerprints
 from hf_seqgan.synthesis.settings import SampleSettings
 
@@ -23,11 +25,17 @@ logger = logging.getLogger(__name__)
 
 class Synthesizer:
     def __init__(
-        self, generator: PreTrainedModel, tokenizer: PreTrainedTokenizerFast, schema: Schema, settings: SampleSettings
+        self,
+        generator: PreTrainedModel,
+        discriminator: nn.Module,
+        tokenizer: PreTrainedTokenizerFast,
+        schema: Schema,
+        settings: SampleSettings,
     ) -> None:
         if settings.novel and schema.corpus_fingerprints is None:
             raise InputError("novel needs the corpus's fingerprints, which stay with the run's owner.")
-        self.generator, self.tokenizer, self.schema, self.settings = generator, tokenizer, schema, settings
+        self.generator, self.discriminator, self.tokenizer = generator, discriminator, tokenizer
+        self.schema, self.settings = schema, settings
         self.prompt_ids = self._encode_prompt(settings.prompt.strip())
         self.rng = torch.Generator()
         self.rng.seed() if settings.seed is None else self.rng.manual_seed(settings.seed)
@@ -62,23 +70,43 @@ class Synthesizer:
         texts: dict[int, str] = {}
         pending = list(range(len(attribute_ids)))
         for _ in range(MAX_DRAWS):
-            sequences = sample_sequences(
-                self.generator,
-                len(pending),
-                max_new_tokens=self.generator.config.max_sequence_length,
-                attribute_ids=attribute_ids[pending],
-                prompt_ids=self.prompt_ids,
-                choice=self.choice,
-            )
-            drawn = decode_texts(self.tokenizer, sequences.tolist())
+            drawn = self._best_candidates(attribute_ids[pending])
             for row, text, fault in zip(pending, drawn, self._faults(drawn), strict=True):
                 if fault:
                     self._refused[fault] += 1
                 else:
                     texts[row] = text
+            if self.settings.unique:
+                self._seen.update(fingerprints(drawn).tolist())
             if not (pending := [row for row in pending if row not in texts]):
                 break
         return texts
+
+    def _best_candidates(self, attribute_ids: Tensor) -> list[str]:
+        """Candidates come a round at a time, so that their number costs no memory."""
+        if self.settings.candidates == 1:
+            return self._draw(attribute_ids)[1]
+        best, best_scores = [""] * len(attribute_ids), [-math.inf] * len(attribute_ids)
+        for _ in range(self.settings.candidates):
+            sequences, texts = self._draw(attribute_ids)
+            scores = log_odds(self.discriminator, sequences, attribute_ids.to(sequences.device)).tolist()
+            for row, fault in enumerate(self._faults(texts)):
+                # The discriminator likes copies, which must not crowd out a text that would pass.
+                score = -math.inf if fault else scores[row]
+                if score >= best_scores[row]:
+                    best[row], best_scores[row] = texts[row], score
+        return best
+
+    def _draw(self, attribute_ids: Tensor) -> tuple[Tensor, list[str]]:
+        sequences = sample_sequences(
+            self.generator,
+            len(attribute_ids),
+            max_new_tokens=self.generator.config.max_sequence_length,
+            attribute_ids=attribute_ids,
+            prompt_ids=self.prompt_ids,
+            choice=self.choice,
+        )
+        return sequences, decode_texts(self.tokenizer, sequences.tolist())
 
     def _faults(self, texts: list[str]) -> list[str | None]:
         faults: list[str | None] = [None if text else "empty" for text in texts]
@@ -86,9 +114,10 @@ class Synthesizer:
             hashes = fingerprints(texts)
             for row in self.schema.in_corpus(hashes).nonzero()[0].tolist() if self.settings.novel else ():
                 faults[row] = "copies of the corpus"
+            first_row: dict[int, int] = {}
             for row, key in enumerate(hashes.tolist() if self.settings.unique else ()):
-                faults[row] = faults[row] or ("duplicates" if key in self._seen else None)
-                self._seen.add(key)
+                if key in self._seen or first_row.setdefault(key, row) < row:
+                    faults[row] = faults[row] or "duplicates"
         return faults
 
     def _encode_prompt(self, prompt: str) -> list[int] | None:

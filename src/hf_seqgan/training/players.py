@@ -92,8 +92,10 @@ class Players:
     def validation_nll(self) -> float:
         return mean_nll(self.generator, self.validation["input_ids"], self.validation["attribute_ids"])
 
-    def discriminator_loss(self, real: Batch) -> Tensor:
+    def discriminator_loss(self, real: Batch, rate_share: float = 1.0) -> Tensor:
         """Real rows against as many samples, half of them written for attributes drawn column by column."""
+        (group,) = self.trainer.discriminator_optimizer.param_groups
+        group["lr"] = rate_share * self.args.discriminator_learning_rate
         attribute_ids = real["attribute_ids"].clone()
         for column in attribute_ids[len(attribute_ids) // 2 :].T.unbind():
             column[:] = column[torch.randperm(len(column))]

@@ -10,10 +10,12 @@ from transformers import get_scheduler
 from hf_seqgan.game.phase import Batch, Phase
 from hf_seqgan.models.attributes import UNSTATED
 from hf_seqgan.models.likelihood import row_chunks, scored_mask, weighted_nll
+from hf_seqgan.models.text_discriminator import TextDiscriminator
 from hf_seqgan.training.batches import row_lengths
 from hf_seqgan.training.players import Players
 
 DEFAULT_EPOCHS, MIN_STEPS, MAX_STEPS = 9, 300, 6000
+WARMUP_SHARE = 0.05
 UNSTATED_SHARE = 0.03
 """Rows, and again single cells, whose attributes are hidden, so that the model can be called without them."""
 
@@ -84,7 +86,10 @@ class DiscriminatorPhase(Phase):
         self.eval_steps = max(1, math.ceil(self.steps / 3))
 
     def losses(self, batch: Batch, step: int) -> Iterator[Tensor]:
-        yield self.players.discriminator_loss(batch)
+        # Fine-tuning wants a rate that rises briefly and then falls to zero.
+        pretrained = isinstance(self.players.discriminator, TextDiscriminator)
+        share = min((step + 1) / (WARMUP_SHARE * self.steps), 1 - step / self.steps) if pretrained else 1.0
+        yield self.players.discriminator_loss(batch, share)
 
     def evaluate(self) -> dict[str, float]:
         self.players.calibrate_discriminator()

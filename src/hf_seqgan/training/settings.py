@@ -37,8 +37,8 @@ GENERATOR_DEFAULTS: dict[str, dict[str, Any]] = {
 DISCRIMINATOR_DEFAULTS: dict[str, dict[str, Any]] = {
     "cnn": {},
     "pretrained": {
-        "discriminator_learning_rate": 5e-5,
-        "discriminator_steps": 200,
+        "discriminator_learning_rate": 7e-5,
+        "discriminator_steps": 600,
         "discriminator_batch_size": 16,
         "adversarial_steps": 40,
         "adversarial_batch_size": 32,
