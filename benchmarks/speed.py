@@ -1,12 +1,11 @@
 """Our paths beside the textbook loop, by default at the sizes of Yu et al. 2017. See docs/benchmarks.md."""
 
 import argparse
-import resource
-import timeit
 from collections.abc import Callable
 
 import textbook
 import torch
+from measures import peak_gigabytes, seconds
 from torch.nn import functional as F
 
 from hf_seqgan import (
@@ -19,14 +18,11 @@ from hf_seqgan import (
 from hf_seqgan.experiments.oracle import PAPER_CNN
 from hf_seqgan.models.likelihood import weighted_nll
 from hf_seqgan.models.sampling import sample_sequences
+from hf_seqgan.training.settings import ModelSettings
 
 Work = Callable[[], object]
-
-
-def seconds(work: Work) -> float:
-    """The best of as many runs as fit into about five seconds."""
-    first = timeit.timeit(work, number=1)
-    return min([first, *timeit.repeat(work, number=1, repeat=min(30, int(6 / first)))])
+DEFAULT_CNN = {"kernel_sizes": ModelSettings.kernel_sizes, "num_filters": ModelSettings.num_filters[0]}
+CNNS = {"paper": PAPER_CNN, "default": DEFAULT_CNN}
 
 
 def step(model: torch.nn.Module, loss: Callable[[], torch.Tensor], fused: bool) -> Work:
@@ -36,6 +32,7 @@ def step(model: torch.nn.Module, loss: Callable[[], torch.Tensor], fused: bool) 
         optimizer.zero_grad()
         loss().backward()
         optimizer.step()
+        next(model.parameters()).flatten()[0].item()  # Waits for a GPU to finish.
 
     return work
 
@@ -44,7 +41,7 @@ def jobs(args: argparse.Namespace) -> dict[str, tuple[Work, Work]]:
     """For each job, our way and the textbook's."""
     config = SeqGANGeneratorConfig(vocab_size=args.vocab_size, hidden_size=args.hidden_size)
     generator = SeqGANGenerator(config).to(args.device)
-    cnn = SeqGANDiscriminatorConfig(vocab_size=args.vocab_size, dropout=0.0, **PAPER_CNN)
+    cnn = SeqGANDiscriminatorConfig(vocab_size=args.vocab_size, dropout=0.0, **CNNS[args.cnn])
     discriminator = SeqGANDiscriminator(cnn).to(args.device)
     ids = sample_sequences(generator, args.batch_size, max_new_tokens=args.length)
     labels = torch.arange(len(ids), device=args.device) % 2
@@ -78,6 +75,7 @@ def parse(argv: list[str] | None = None) -> argparse.Namespace:
     sizes = {"vocab_size": 5000, "hidden_size": 32, "length": 20, "batch_size": 64, "rollouts": 16, "samples": 10_000}
     for name, default in sizes.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--cnn", choices=CNNS, default="paper")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--ours_only", action="store_true", help="Skip the textbook loop, as when measuring memory.")
     return parser.parse_args(argv)
@@ -91,7 +89,7 @@ def main() -> None:
         if not args.ours_only:
             line += f"   textbook {(slow := seconds(theirs)):8.3f} s   {slow / fast:5.1f}x"
         print(line, flush=True)
-    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
+    print(f"peak memory {peak_gigabytes():.2f} GB")
 
 
 if __name__ == "__main__":
