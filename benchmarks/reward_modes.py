@@ -28,7 +28,7 @@ corpus = prepare_corpus(train, CorpusSettings(**columns))
 discriminator = gan.discriminator.state_dict()
 
 
-def adversarial_phase(**settings) -> dict[str, float]:
+def adversarial_phase(**settings: object) -> dict[str, float]:
     """Leaves the last generator in `gan`."""
     with tempfile.TemporaryDirectory() as folder:
         quiet = {"save_strategy": "no", "num_evaluations": 1, "num_eval_samples": 2, "disable_tqdm": True}
@@ -42,7 +42,7 @@ def adversarial_phase(**settings) -> dict[str, float]:
         return {"updates": trainer.args.adversarial_steps, "seconds": time.perf_counter() - began}
 
 
-def measured(**settings) -> dict[str, float]:
+def measured(**settings: object) -> dict[str, float]:
     return adversarial_phase(**settings) | scorer.score(gan.sample(requests=train, seed=0), skip=["usefulness"])
 
 

@@ -4,11 +4,8 @@ import dataclasses
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-import pyarrow as pa
-from datasets import Dataset
-from datasets.fingerprint import generate_random_fingerprint
 from transformers import PreTrainedModel
 
 from hf_seqgan import runs
@@ -24,6 +21,9 @@ from hf_seqgan.synthesis.schema import fingerprints
 from hf_seqgan.synthesis.scoring import EncodedTexts
 from hf_seqgan.synthesis.settings import SampleSettings
 from hf_seqgan.synthesis.synthesizer import Synthesizer
+
+if TYPE_CHECKING:
+    from datasets import Dataset
 
 logger = logging.getLogger(__name__)
 
@@ -49,12 +49,16 @@ class SeqGAN(TextRun):
         attributes: Mapping[str, Any] | None = None,
         requests: Any = None,
         **settings: Any,
-    ) -> Dataset:
+    ) -> "Dataset":
         """`n` new rows in the training table's columns.
 
         `attributes` fixes columns, and `requests` is a table with one row of attributes for each sample. The other
         columns follow matching training rows. `settings` are those of `SampleSettings`, such as `temperature`.
         """
+        import pyarrow as pa  # `stream` and `score` need not wait for these.
+        from datasets import Dataset
+        from datasets.fingerprint import generate_random_fingerprint
+
         types = pa.schema(dict.fromkeys(self.schema.columns, pa.string()))
         batches = self.stream(n, attributes=attributes, requests=requests, **settings)
         table = pa.Table.from_batches([pa.record_batch(batch, types) for batch in batches], types)

@@ -83,7 +83,7 @@ def test_phases_run_alone_change_their_own_player_and_add_up_to_train(make_train
 @pytest.mark.parametrize("settings", [{}, {"reward_mode": "sequence"}, {"recipe": "paper", "num_rollouts": 2}])
 def test_a_toy_reward_teaches_what_a_constant_reward_does_not(make_trainer, settings):
     def share_after(reward_function):
-        common = {"adversarial_steps": 40, "adversarial_learning_rate": 0.01, "adversarial_batch_size": 128}
+        common = {"adversarial_steps": 60, "adversarial_learning_rate": 0.01, "adversarial_batch_size": 128}
         common |= {"discriminator_weight": 0, "discriminator_updates": 0, "keep": "last", "save_strategy": "no"}
         trainer = make_trainer(reward_function=reward_function, **common | settings)
         trainer.train_adversarial()

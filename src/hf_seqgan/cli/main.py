@@ -1,7 +1,9 @@
 """The `hf-seqgan` command."""
 
 import argparse
+import atexit
 import difflib
+import gc
 import importlib
 import io
 import logging
@@ -42,6 +44,9 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    # The imports make millions of lasting objects. Searching them for garbage, again at exit too, costs a second.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # On Windows a pipe would take the code page.
     logging.basicConfig(format="%(message)s")

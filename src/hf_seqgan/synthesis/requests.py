@@ -12,7 +12,7 @@ from hf_seqgan.errors import InputError
 from hf_seqgan.models.attributes import UNSTATED, find_id
 from hf_seqgan.synthesis.schema import Schema
 
-ROWS_AT_ONCE = 8192
+ROWS_AT_ONCE = 2**15
 
 
 def encode_attributes(
