@@ -1,8 +1,11 @@
 import csv
 import json
 import random
+import subprocess
+import sys
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -276,3 +279,29 @@ def test_parquet_types_beside_columns_that_cannot_be_shown(tmp_path, column, exp
     assert read(path) == {"text": ["a", "b"], "code": expected}
     with pytest.raises(InputError, match=r"'raw \(not text\)'"):
         read_rows(path, text_column="raw")
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        *((pd.Series([0.1, 2, None], dtype=kind), ["0.1", "2", ""]) for kind in ("float16", "float32", "Float32")),
+        (pd.Series([0.1, 2, None], dtype="float32").astype("category"), ["0.1", "2", ""]),
+        (pd.PeriodIndex(["2024-03", "1970-01", None], freq="M"), ["2024-03", "1970-01", ""]),
+        (pd.PeriodIndex(["2024Q3", "1969Q4", None], freq="Q"), ["2024Q3", "1969Q4", ""]),
+    ],
+)
+def test_narrow_floats_and_periods_read_as_they_are_shown(tmp_path, column, expected):
+    frame = pd.DataFrame({"text": ["a", "b", "c"], "code": column})
+    frame.to_parquet(tmp_path / "rows.parquet")
+    assert read(frame)["code"] == read(tmp_path / "rows.parquet")["code"] == expected
+
+
+def test_periods_are_read_in_a_process_that_has_written_none(tmp_path):
+    pd.DataFrame({"text": pd.PeriodIndex(["2024-03"], freq="M")}).to_parquet(path := tmp_path / "rows.parquet")
+    code = "import sys; from hf_seqgan.data.reading import read_rows; print(*read_rows(sys.argv[1])['text'])"
+    assert subprocess.check_output([sys.executable, "-c", code, path], text=True).split() == ["2024-03"]
+
+
+def test_numpy_cells_read_as_python_cells_do():
+    cells = [np.float32(0.1), np.float32(2), np.float16("nan"), np.True_]
+    assert read({"text": list("abcd"), "code": cells})["code"] == ["0.1", "2", "", "true"]

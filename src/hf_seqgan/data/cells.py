@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -27,9 +28,11 @@ _REPLACEMENTS = {
 def cell_text(value: Any) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, np.floating):
+        value = float(str(value))  # Widened directly, a narrow 0.1 would gain digits.
     if value is None or (isinstance(value, float) and math.isnan(value)):  # NaN is how pandas spells an empty cell.
         return ""
-    if isinstance(value, bool):
+    if isinstance(value, bool | np.bool_):
         return str(value).lower()
     if isinstance(value, float):
         return f"{value:.15g}"  # Spreadsheets keep whole numbers as floats, and show 15 digits.

@@ -1,6 +1,7 @@
 """Any source of rows as a table of strings."""
 
 import functools
+import json
 import os
 import re
 import sys
@@ -8,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -142,34 +144,51 @@ def _read_object(source: Any, origin: str) -> pa.Table:
     if pandas and isinstance(source, pandas.Series):
         source = source.to_frame("text")
     if pandas and isinstance(source, pandas.DataFrame):
-        columns = [text_array(column.astype(object).where(column.notna(), None)) for _, column in source.items()]
+        columns = [text_array(_series_cells(column)) for _, column in source.items()]
         return pa.Table.from_arrays(columns, names=list(map(str, source.columns)))
     if isinstance(source, Iterable) and not isinstance(source, bytes):
         return table_from_records(unwrap(source, origin) if isinstance(source, Mapping) else source, origin)
     raise InputError(f"Give a path, Hub name, Dataset, DataFrame or list, not {source!r:.60}.")
 
 
+def _series_cells(column: Any) -> Iterable[Any]:
+    if (values := column.to_numpy()).dtype in (np.float16, np.float32):
+        return values
+    return column.astype(object).where(column.notna(), None)
+
+
 def _as_strings(table: pa.Table, features: Mapping[str, Any]) -> pa.Table:
     """Images, sound and other columns that cannot be shown as text are emptied and marked."""
     columns, names = [], []
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        strings = _column_strings(column, getattr(features.get(name), "names", None))
+    for field, column in zip(table.schema, table.columns, strict=True):
+        strings = _column_strings(field, column, getattr(features.get(field.name), "names", None))
         columns.append(pa.repeat(pa.scalar("", STRING), len(column)) if strings is None else strings)
-        names.append(f"{name} (not text)" if strings is None else name)
+        names.append(f"{field.name} (not text)" if strings is None else field.name)
     return pa.Table.from_arrays(columns, names=names)
 
 
-def _column_strings(column: pa.ChunkedArray, class_names: list[str] | None) -> pa.ChunkedArray | None:
+def _column_strings(field: pa.Field, column: pa.ChunkedArray, class_names: list[str] | None) -> pa.ChunkedArray | None:
     if pa.types.is_nested(column.type):
         return None
     try:
         if class_names:
             column = pa.array(class_names).take(pc.if_else(pc.less(column, 0), None, column))
-        elif pa.types.is_float32(column.type):
-            column = column.cast(STRING).cast(pa.float64())  # Widened directly, 0.1 would gain digits.
+        elif column.type in (pa.float16(), pa.float32()):
+            return pa.chunked_array([text_array(column.to_numpy())])
+        elif frequency := _period_frequency(field):
+            import pandas
+
+            column = pa.array(pandas.PeriodDtype(frequency).__from_arrow__(column).strftime(None), from_pandas=True)
         elif "binary" in str(column.type):
             column = column.cast(STRING)
         starts = range(0, len(column), CHUNK_ROWS)
         return pa.chunked_array([text_array(column.slice(i, CHUNK_ROWS).to_pylist()) for i in starts], STRING)
-    except (pa.ArrowInvalid, UnicodeDecodeError, OverflowError):  # Bytes that are not UTF-8, or a date past 9999.
+    except (ValueError, OverflowError):  # Bytes that are not UTF-8, a date past 9999, or an unknown frequency.
         return None
+
+
+def _period_frequency(field: pa.Field) -> str | None:
+    """pandas stores months and quarters as counts from 1970. Arrow knows their type only once pandas has used it."""
+    if (metadata := field.metadata or {}).get(b"ARROW:extension:name") == b"pandas.period":
+        return json.loads(metadata[b"ARROW:extension:metadata"])["freq"]
+    return getattr(field.type, "freq", None)
