@@ -88,6 +88,21 @@ def test_every_kind_of_table_gives_the_same_scores(table):
     assert evaluate_samples(samples["review"], REFERENCES) == evaluate_samples(SAMPLES["text"], REFERENCES)
 
 
+@pytest.mark.parametrize(
+    ("cells", "sampled"),
+    [
+        ([False, True], ["false", "true"]),
+        ([False, True], ["False", "True"]),
+        (pd.to_datetime(["2024-01-31", "2024-02-29"]), ["2024-01-31", "2024-02-29"]),
+    ],
+)
+def test_a_frames_labels_match_a_runs_spelling_of_them(cells, sampled):
+    def relabelled(rows, values):
+        return rows | {"stars": [values[int(stars == "5")] for stars in rows["stars"]]}
+
+    assert labelled(relabelled(SAMPLES, sampled), pd.DataFrame(relabelled(REFERENCES, cells))) == labelled()
+
+
 @pytest.mark.parametrize("size", [1, 2, 3, 40])
 @pytest.mark.parametrize("samples", [SAMPLES, {"text": [""], "stars": ["1"]}])
 def test_scores_are_flat_and_finite_on_tiny_data(samples, size):

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from hf_seqgan.data.cells import cell_text
 from hf_seqgan.errors import InputError
 
 
@@ -70,11 +71,9 @@ def as_rows(
 
 
 def _label(value: Any) -> str:
+    """As training spells it, so that a run's samples match the table that they were learned from."""
     if isinstance(value, str):
-        return value
+        return value.lower() if value in ("True", "False", "TRUE", "FALSE") else value
     from pandas import isna
 
-    if isna(value) is True:
-        return ""
-    # One empty cell turns a column of whole numbers into floats.
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return "" if isna(value) is True else cell_text(value)
