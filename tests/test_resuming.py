@@ -49,7 +49,12 @@ def test_a_checkpoint_refuses_an_edit_outside_the_rows_that_training_measures_on
         SeqGAN.fit([FORMAT_1_ROWS[0] | {"mood": "sad"}, *FORMAT_1_ROWS[1:]], **job)
 
 
-@pytest.mark.parametrize("container", [list, Dataset.from_list])
+def transformed(rows):
+    stored = Dataset.from_list(rows).rename_column("attribute_ids", "label")
+    return stored.with_transform(lambda batch: {"input_ids": batch["input_ids"], "attribute_ids": batch["label"]})
+
+
+@pytest.mark.parametrize("container", [list, Dataset.from_list, transformed])
 def test_the_checksum_covers_every_id_of_every_row(players, container):
     generator, _ = players()
     rows = [{"input_ids": [1, 3, 4, 2][: 2 + row % 3], "attribute_ids": [row % 2]} for row in range(6)]

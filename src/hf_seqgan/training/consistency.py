@@ -61,6 +61,6 @@ def corpus_checksum(generator: PreTrainedModel, tokenizer: Any, *datasets: Any) 
 
 
 def _ids(dataset: Any, column: str) -> Iterable[Any]:
-    if isinstance(dataset, Dataset):
+    if isinstance(dataset, Dataset) and column in dataset.column_names:  # A transform may add the column.
         return (pc.list_flatten(batch[column]) for batch in dataset.with_format("arrow").iter(100_000))
     return (dataset[row][column] for row in range(len(dataset)))
