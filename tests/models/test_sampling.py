@@ -72,6 +72,12 @@ def test_whole_sequences_follow_the_enumerated_distribution(players, all_sequenc
     assert_drawn_from(matches.int().argmax(1), log_probs.sum(1).exp())
 
 
+def test_a_top_p_that_underflows_keeps_the_likeliest_token(players):
+    generator, _ = players(30, end=False)
+    first = sample_sequences(generator, 50, max_new_tokens=1, choice=Categorical(top_p=1e-60))[:, 1]
+    assert (first == first_logits(generator).argmax()).all()
+
+
 def test_a_cold_prompted_sample_is_the_greedy_continuation(players):
     generator, _ = players(30, end=False)
     cold = sample_sequences(generator, 1, max_new_tokens=8, prompt_ids=[0, 4, 9], choice=Categorical(1e-4))
@@ -88,13 +94,14 @@ def test_sequences_that_share_states_across_chunks_stay_independent(players, all
     assert_drawn_from(samples[:, 1] * 150 + samples[:, 2], all_sequences(generator, 2)[1].sum(1).exp())
 
 
-@pytest.mark.parametrize("kind", ["lstm", "gpt2"])
+@pytest.mark.parametrize("kind", ["lstm", "gpt2", "gpt2 that pads with its end token"])
 @torch.no_grad()
 def test_cold_completions_of_mixed_prefixes_are_greedy_and_stop_at_their_end(players, kind, looks):
     generator, _ = players(6)
-    if kind == "gpt2":  # It has no position to spare for sequences that run on.
+    pad = 2 if "pads" in kind else 0
+    if kind != "lstm":  # It has no position to spare for sequences that run on.
         sizes = {"n_embd": 8, "n_layer": 1, "n_head": 1, "n_positions": 9, "initializer_range": 0.8}
-        config = GPT2Config(vocab_size=6, pad_token_id=0, bos_token_id=1, eos_token_id=2, **sizes)
+        config = GPT2Config(vocab_size=6, pad_token_id=pad, bos_token_id=1, eos_token_id=2, **sizes)
         config.silent_token_ids = [0, 1]
         generator = GPT2LMHeadModel(config).eval()
     sources = torch.randint(3, 6, (6, 9)).index_fill(1, torch.tensor(0), 1)
@@ -104,8 +111,8 @@ def test_cold_completions_of_mixed_prefixes_are_greedy_and_stop_at_their_end(pla
         ids = sources[row, :length].tolist()
         while len(ids) < 10 and ids[-1] != 2:
             ids.append(2 + int(generator(torch.tensor([ids])).logits[0, -1, 2:].argmax()))
-        expected += 2 * [ids + [0] * (10 - len(ids))]
-    assert {row[-1] == 0 for row in expected} == {True, False}
+        expected += 2 * [ids + [pad] * (10 - len(ids))]
+    assert {row[-1] == pad for row in expected} == {True, False}
     cold = complete(generator, sources, rows, lengths, max_new_tokens=9, repeats=2, choice=Categorical(1e-5))
     assert cold.tolist() == expected
 
@@ -126,4 +133,4 @@ def test_generate_follows_the_softmax_and_refuses_broken_weights(players):
     assert_drawn_from(first, (first_logits(generator)[0] / 0.8).softmax(0))
     generator.head.bias.data[5] = torch.nan
     with pytest.raises(RuntimeError, match="probability tensor"):
-        generator.generate()
+        generator.generate(num_return_sequences=300)

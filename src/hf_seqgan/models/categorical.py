@@ -65,7 +65,7 @@ class Categorical:
 
     def _draw_nucleus(self, weights: Tensor, block: int) -> Tensor:
         """Top-p without a sort: redraw, among the likelier tokens only, while those already hold the mass p."""
-        limit = self.top_p * weights.sum(1)
+        limit = (self.top_p * weights.sum(1)).clamp_(min=torch.finfo(weights.dtype).tiny)  # At zero no draw passes.
         tokens = weights.new_empty(len(weights), dtype=torch.long)
         rows = torch.arange(len(weights), device=weights.device)
         while len(rows):

@@ -43,7 +43,7 @@ class _DrawByInversion(TorchFunctionMode):
     """On the CPU, `torch.multinomial` takes a random number for each token, and two thirds of `generate`'s time."""
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func is torch.multinomial and kwargs == {"num_samples": 1} and args[0].is_cpu:
+        if func is torch.multinomial and kwargs == {"num_samples": 1}:
             cumulative = args[0].cumsum(-1, dtype=torch.float64)
             if ((total := cumulative[..., -1:]) > 0).all():  # Otherwise the stock function names the fault.
                 return torch.searchsorted(cumulative, (1 - torch.rand_like(total)) * total)
@@ -169,7 +169,8 @@ class SeqGANGenerator(PreTrainedModel, GenerationMixin):
                 ids = ids if samples else self._fill(ids, self._matching_examples(ids)[0])
             kwargs["attribute_ids"] = ids
         rows = num_prompts * (kwargs.get("num_return_sequences", defaults.num_return_sequences) or 1)
-        with _DrawByInversion() if rows * self.config.vocab_size > _MANY_LOGITS else nullcontext():
+        pays = self.device.type == "cpu" and rows * self.config.vocab_size > _MANY_LOGITS
+        with _DrawByInversion() if pays else nullcontext():
             return super().generate(*args, **kwargs)
 
     def prepare_inputs_for_generation(self, input_ids: Tensor, *args: Any, **kwargs: Any) -> dict[str, Any]:
