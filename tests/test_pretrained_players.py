@@ -5,10 +5,12 @@ import os
 import pytest
 import torch
 import transformers as hf
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from hf_seqgan import InputError, SeqGAN, SeqGANTrainingArguments, monte_carlo_rewards
 from hf_seqgan.models import cached_decoder
 from hf_seqgan.models.likelihood import token_log_probs
+from hf_seqgan.training import pretraining
 
 SIZES = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.4}
 LINES = [[[3], [4, 3, 4]]]
@@ -82,6 +84,22 @@ def test_a_pretrained_discriminator_scores_words_that_the_generator_lacks(stock_
     expected = [next(item["score"] for item in result if item["label"] == "real") for result in piped]
     assert gan.score(texts) == pytest.approx(expected, abs=1e-6) and len(set(gan.score(texts))) == 3
     assert len(gan.sample(5, candidates=3)) == 5
+
+
+@pytest.mark.parametrize(("steps", "shares"), [(1, [1]), (6, [1 / 3, 2 / 3, 4 / 6, 3 / 6, 2 / 6, 1 / 6])])
+def test_a_pretrained_discriminators_rate_rises_and_falls_without_dropout(
+    steps, shares, stock_models, reviews, tiny, monkeypatch
+):
+    monkeypatch.setattr(pretraining, "WARMUP_SHARE", 0.5)
+    settings = tiny | {"num_train_epochs": 0, "discriminator_steps": steps, "discriminator_learning_rate": 1e-3}
+    settings |= {"adversarial_steps": 2, "reward_mode": "sequence", "discriminator_model": stock_models / "encoder"}
+    steps_taken = []
+    with register_optimizer_step_pre_hook(lambda optimizer, *_: steps_taken.append(optimizer.param_groups[0].copy())):
+        gan = SeqGAN.fit(reviews["review"][:40], **settings)
+    first = next(gan.discriminator.parameters())
+    rates = [group["lr"] for group in steps_taken if group["params"][0] is first]
+    assert rates == pytest.approx([1e-3 * share for share in (*shares, 1, 1)])
+    assert not any(module.training for module in gan.discriminator.train().modules())
 
 
 def test_defaults_fit_the_players_unless_given():
