@@ -1,4 +1,4 @@
-"""Fluency and BLEU beside variety, with and without guided sampling. Each run is one seed.
+"""Fluency and BLEU beside variety, with and without guided sampling. Each run is one seed; copies are redrawn.
 
 python benchmarks/fluency.py train.txt test.txt RUN [RUN ...] --temperatures 1.0 0.9 --candidates 1
 """
@@ -10,7 +10,7 @@ from hf_seqgan import SeqGAN
 from hf_seqgan.data.reading import read_rows
 from hf_seqgan.evaluation.scores import SampleScorer
 
-KEYS = ("self_bleu_4", "fluency_nll", "bleu_4", "copy_rate", "near_copy_rate", "distinct_1", "length_mean")
+KEYS = ("self_bleu_4", "fluency_nll", "bleu_4", "near_copy_rate", "distinct_1", "length_mean")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("train")
@@ -39,6 +39,6 @@ for temperature in args.temperatures if args.runs else ():
     for run in args.runs:
         gan = SeqGAN.from_pretrained(run)
         options = {"temperature": temperature, "candidates": args.candidates, "seed": gan.info["settings"]["seed"]}
-        rows.append(scorer.score(gan.sample(len(test), **options)))
+        rows.append(scorer.score(gan.sample(len(test), novel=True, **options)))
         show(f"{run}, {temperature}", rows[-1:])
     show(f"Mean, {temperature}", rows)

@@ -1,4 +1,4 @@
-"""The tables of docs/results.md: real text, the MLE model at several temperatures, and SeqGAN.
+"""The tables of docs/results.md: real text, the MLE model at several temperatures, and SeqGAN, guided or not.
 
 python benchmarks/labels.py RUN train.csv test.csv
 """
@@ -16,10 +16,12 @@ train, test = (read_rows(file, **columns) for file in files)
 scorer = SampleScorer(test, training=train, **columns)
 keys = {f"label_accuracy_{name}": name for name in gan.attributes}
 keys |= {"bleu_4": "BLEU-4", "self_bleu_4": "Self-BLEU-4", "copy_rate": "Copies", "usefulness": "Usefulness"}
+keys["length_mean"] = "Length"
 
 arms = {"Real training text": train}
 arms |= {f"MLE, {t}": gan.sample(requests=train, model="mle", temperature=t, seed=0) for t in (1.0, 0.95, 0.9, 0.8)}
 arms["SeqGAN, 1.0"] = gan.sample(requests=train, seed=0)
+arms["SeqGAN, best of 4"] = gan.sample(requests=train, candidates=4, seed=0)
 print("| |", " | ".join(keys.values()), "|\n" + "|---" * (1 + len(keys)) + "|")
 for name, rows in arms.items():
     scores = scorer.score(rows)
