@@ -8,8 +8,11 @@ import statistics
 
 from hf_seqgan import SeqGAN
 from hf_seqgan.data.reading import read_rows
+from hf_seqgan.evaluation.fluency import FluencyModel
+from hf_seqgan.evaluation.rows import draw_rows
 from hf_seqgan.evaluation.scores import SampleScorer
 
+FLUENCY_ROWS = 2000
 KEYS = ("self_bleu_4", "fluency_nll", "bleu_4", "near_copy_rate", "distinct_1", "length_mean")
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -20,9 +23,13 @@ parser.add_argument("--temperatures", type=float, nargs="+", default=[1.0])
 parser.add_argument("--candidates", type=int, default=1)
 args = parser.parse_args()
 train, test = (read_rows(file)["text"] for file in (args.train, args.test))
-scorer = SampleScorer(
-    test, training=train, tokenize="whitespace", fluency_model="distilbert/distilgpt2", fluency_rows=2000
-)
+scorer, judge = SampleScorer(test, training=train, tokenize="whitespace"), FluencyModel("distilbert/distilgpt2")
+
+
+def scores(texts: list[str]) -> dict[str, float]:
+    return scorer.score(texts) | {
+        "fluency_nll": judge.nll([texts[row] for row in draw_rows(len(texts), FLUENCY_ROWS, seed=0)])
+    }
 
 
 def show(name: str, rows: list[dict[str, float]]) -> None:
@@ -33,12 +40,12 @@ def show(name: str, rows: list[dict[str, float]]) -> None:
 
 print("| |", " | ".join(KEYS), "|\n" + "|---" * (1 + len(KEYS)) + "|")
 if not args.runs:
-    show("Real training text", [scorer.score(train)])
+    show("Real training text", [scores(train)])
 for temperature in args.temperatures if args.runs else ():
     rows = []
     for run in args.runs:
         gan = SeqGAN.from_pretrained(run)
         options = {"temperature": temperature, "candidates": args.candidates, "seed": gan.info["settings"]["seed"]}
-        rows.append(scorer.score(gan.sample(len(test), novel=True, **options)))
+        rows.append(scores(gan.sample(len(test), novel=True, **options)["text"][:]))
         show(f"{run}, {temperature}", rows[-1:])
     show(f"Mean, {temperature}", rows)

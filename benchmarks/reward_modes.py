@@ -16,7 +16,7 @@ from hf_seqgan.evaluation.scores import SampleScorer
 from hf_seqgan.training.assembly import assemble
 from hf_seqgan.training.settings import ModelSettings
 
-SEEDS = (0, 1, 2)
+SEEDS = (0, 1)
 TRIAL_STEPS = 10
 
 run, *files = sys.argv[1:]

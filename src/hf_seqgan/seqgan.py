@@ -1,7 +1,6 @@
 """The short path from a table to samples."""
 
 import dataclasses
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -24,8 +23,6 @@ from hf_seqgan.synthesis.synthesizer import Synthesizer
 
 if TYPE_CHECKING:
     from datasets import Dataset
-
-logger = logging.getLogger(__name__)
 
 
 class SeqGAN(TextRun):
@@ -182,10 +179,7 @@ class SeqGAN(TextRun):
         columns = dict(rows)
         texts = columns.pop(self.schema.text_column)
         ids = encode_attributes(columns, len(texts), self.generator.config, self.schema.value_rules, strict=strict)
-        encoded = EncodedTexts(self.generator, self.tokenizer, texts, ids)
-        for line in encoded.summary:
-            logger.info(line)
-        return encoded
+        return EncodedTexts(self.generator, self.tokenizer, texts, ids, log_losses=True)
 
 
 def _take_reading(settings: dict[str, Any]) -> dict[str, Any]:

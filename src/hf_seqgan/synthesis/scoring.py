@@ -1,5 +1,6 @@
 """The models' opinion of given texts."""
 
+import logging
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -18,6 +19,8 @@ from hf_seqgan.models.tokens import filler_id, pad
 MAX_TOKENS = 100_000
 TOKENS_AT_ONCE = 2**18
 
+logger = logging.getLogger(__name__)
+
 
 class EncodedTexts:
     """Texts with their attribute ids, in batches of similar length so that one long text does not pad them all."""
@@ -28,8 +31,10 @@ class EncodedTexts:
         tokenizer: PreTrainedTokenizerFast,
         texts: Sequence[str],
         attribute_ids: Tensor,
+        log_losses: bool = False,
     ) -> None:
-        self.rows, self.summary = encode_split(tokenizer, texts, 1 + MAX_TOKENS, "given")
+        self.rows, losses = encode_split(tokenizer, texts, 1 + MAX_TOKENS, "given")
+        self.losses = losses if log_losses else []
         if max(map(len, self.rows)) > 1 + MAX_TOKENS:
             raise InputError(f"A text has more than {MAX_TOKENS:,} tokens. Give one short text a row.")
         self.texts, self.attribute_ids = texts, attribute_ids
@@ -53,6 +58,8 @@ class EncodedTexts:
         return total / tokens
 
     def _batches(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+        for line in self.losses:
+            logger.info(line)
         order = torch.from_numpy(np.argsort([-len(row) for row in self.rows], kind="stable"))
         while len(order):
             size = max(1, TOKENS_AT_ONCE // len(self.rows[order[0]]))
