@@ -39,7 +39,7 @@ class TextDiscriminator(nn.Module):
         self.max_length = min(tokenizer.model_max_length, getattr(self.config, "max_position_embeddings", 512))
 
     def train(self, mode: bool = True) -> Self:
-        """Dropout stays off: in about one pass over the corpus it only slows learning."""
+        """Dropout stays off: it costs time, and the default training sees a corpus about once."""
         return super().train(False)
 
     def forward(
