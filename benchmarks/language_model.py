@@ -6,8 +6,8 @@ import time
 import torch
 
 from hf_seqgan import SeqGAN, monte_carlo_rewards
+from hf_seqgan.models.fast.cnn_scoring import log_odds
 from hf_seqgan.models.sampling import sample_sequences
-from hf_seqgan.models.scoring import log_odds
 from hf_seqgan.models.tokens import token_mask
 
 

@@ -11,7 +11,8 @@ import time
 from hf_seqgan import SeqGAN, SeqGANTrainingArguments
 from hf_seqgan.data.corpus import prepare_corpus
 from hf_seqgan.data.reading import read_rows
-from hf_seqgan.data.settings import CorpusSettings, TokenizerSettings
+from hf_seqgan.data.settings import CorpusSettings
+from hf_seqgan.data.tokenizer_settings import TokenizerSettings
 from hf_seqgan.evaluation.scores import SampleScorer
 from hf_seqgan.training.assembly import assemble
 from hf_seqgan.training.settings import ModelSettings

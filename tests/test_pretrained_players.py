@@ -8,7 +8,7 @@ import transformers as hf
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from hf_seqgan import InputError, SeqGAN, SeqGANTrainingArguments, monte_carlo_rewards
-from hf_seqgan.models import cached_decoder
+from hf_seqgan.models.fast import cached_decoder
 from hf_seqgan.models.likelihood import token_log_probs
 from hf_seqgan.training import pretraining
 

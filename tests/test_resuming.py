@@ -42,8 +42,8 @@ def test_a_checkpoint_refuses_an_edit_outside_the_rows_that_training_measures_on
     monkeypatch.setattr(players_module, "MAX_REFERENCE_ROWS", 2)
     job = tiny | {"attribute_columns": ["mood"], "output_dir": tmp_path, "resume_from_checkpoint": True}
     monkeypatch.setattr("hf_seqgan.fitting.Assessment", None)
-    monkeypatch.setattr("hf_seqgan.saving.TextRun.write", lambda *_, **__: None)
-    monkeypatch.setattr("hf_seqgan.game.checkpoints.remove_all", lambda _: None)
+    monkeypatch.setattr("hf_seqgan.storage.text_run.TextRun.write", lambda *_, **__: None)
+    monkeypatch.setattr("hf_seqgan.engine.checkpoints.remove_all", lambda _: None)
     SeqGAN.fit(FORMAT_1_ROWS, **job)
     with pytest.raises(InputError, match="whole corpus's checksum"):
         SeqGAN.fit([FORMAT_1_ROWS[0] | {"mood": "sad"}, *FORMAT_1_ROWS[1:]], **job)

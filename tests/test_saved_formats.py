@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from hf_seqgan import SeqGAN
-from hf_seqgan.runs import FORMAT_VERSION
+from hf_seqgan.storage.folders import FORMAT_VERSION
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

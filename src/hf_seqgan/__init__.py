@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 import wrapt
 
 if TYPE_CHECKING:
-    from hf_seqgan.continuous.arguments import ImageGANTrainingArguments as ImageGANTrainingArguments
-    from hf_seqgan.continuous.dynamic import DynamicDataset as DynamicDataset
-    from hf_seqgan.continuous.gan import ImageGAN as ImageGAN
-    from hf_seqgan.continuous.models import ImageDiscriminator as ImageDiscriminator
-    from hf_seqgan.continuous.models import ImageGANConfig as ImageGANConfig
-    from hf_seqgan.continuous.models import ImageGenerator as ImageGenerator
-    from hf_seqgan.continuous.trainer import ImageGANTrainer as ImageGANTrainer
     from hf_seqgan.data.corpus import load_corpus as load_corpus
     from hf_seqgan.data.tokenization import train_tokenizer as train_tokenizer
     from hf_seqgan.errors import InputError as InputError
     from hf_seqgan.evaluation.scores import evaluate_samples as evaluate_samples
+    from hf_seqgan.images.arguments import ImageGANTrainingArguments as ImageGANTrainingArguments
+    from hf_seqgan.images.dynamic import DynamicDataset as DynamicDataset
+    from hf_seqgan.images.gan import ImageGAN as ImageGAN
+    from hf_seqgan.images.models import ImageDiscriminator as ImageDiscriminator
+    from hf_seqgan.images.models import ImageGANConfig as ImageGANConfig
+    from hf_seqgan.images.models import ImageGenerator as ImageGenerator
+    from hf_seqgan.images.trainer import ImageGANTrainer as ImageGANTrainer
     from hf_seqgan.models.configuration import SeqGANDiscriminatorConfig as SeqGANDiscriminatorConfig
     from hf_seqgan.models.configuration import SeqGANGeneratorConfig as SeqGANGeneratorConfig
     from hf_seqgan.models.discriminator import SeqGANDiscriminator as SeqGANDiscriminator
@@ -27,13 +27,13 @@ if TYPE_CHECKING:
     from hf_seqgan.training.trainer import SeqGANTrainer as SeqGANTrainer
 
 _MODULES = {
-    "DynamicDataset": "continuous.dynamic",
-    "ImageDiscriminator": "continuous.models",
-    "ImageGAN": "continuous.gan",
-    "ImageGANConfig": "continuous.models",
-    "ImageGANTrainer": "continuous.trainer",
-    "ImageGANTrainingArguments": "continuous.arguments",
-    "ImageGenerator": "continuous.models",
+    "DynamicDataset": "images.dynamic",
+    "ImageDiscriminator": "images.models",
+    "ImageGAN": "images.gan",
+    "ImageGANConfig": "images.models",
+    "ImageGANTrainer": "images.trainer",
+    "ImageGANTrainingArguments": "images.arguments",
+    "ImageGenerator": "images.models",
     "InputError": "errors",
     "SeqGAN": "seqgan",
     "SeqGANDiscriminator": "models.discriminator",

@@ -6,16 +6,17 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from hf_seqgan import runs
 from hf_seqgan.data.builtin import ATTRIBUTE_COLUMNS, builtin_rows
 from hf_seqgan.data.corpus import prepare_corpus
-from hf_seqgan.data.settings import CorpusSettings, TokenizerSettings
-from hf_seqgan.game import checkpoints
-from hf_seqgan.reporting.assessment import Assessment
-from hf_seqgan.reporting.card import without_paths
-from hf_seqgan.reporting.report import PAGE, summarize, write_report
-from hf_seqgan.saving import TextRun
+from hf_seqgan.data.settings import CorpusSettings
+from hf_seqgan.data.tokenizer_settings import TokenizerSettings
+from hf_seqgan.engine import checkpoints
+from hf_seqgan.report.assessment import Assessment
+from hf_seqgan.report.card import without_paths
+from hf_seqgan.report.report import PAGE, summarize, write_report
 from hf_seqgan.settings import declared_settings, refuse_unknown
+from hf_seqgan.storage import folders
+from hf_seqgan.storage.text_run import TextRun
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
 from hf_seqgan.training.assembly import assemble
 from hf_seqgan.training.settings import ModelSettings, PhaseSettings
@@ -52,7 +53,7 @@ def fit(run_class: type[Run], source: Any, settings: Mapping[str, Any], temporar
     reading, tokenizing = CorpusSettings.pick(settings), TokenizerSettings.pick(settings)
     sizes, args = ModelSettings.pick(settings), SeqGANTrainingArguments.pick(settings)
     corpus = prepare_corpus(builtin_rows() if source is None else source, reading)
-    finished = runs.claim_unless_finished(folder, bool(args.resume_from_checkpoint))
+    finished = folders.claim_unless_finished(folder, bool(args.resume_from_checkpoint))
     options = {name: settings[name] for name in TRAINER_OPTIONS if name in settings}
     trainer, schema = assemble(corpus, tokenizing, sizes, args, **options)
     args = trainer.args

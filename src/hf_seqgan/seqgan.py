@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Any, Self
 
 from transformers import PreTrainedModel
 
-from hf_seqgan import runs
 from hf_seqgan.data.reading import read_attribute_rows, read_rows
 from hf_seqgan.data.values import apply_value_rules
 from hf_seqgan.errors import InputError
 from hf_seqgan.evaluation.scores import evaluate_samples
-from hf_seqgan.model_files import SUBFOLDERS, save_player
-from hf_seqgan.saving import TextRun
+from hf_seqgan.sampling.requests import attribute_name, encode_attributes, plan_rows
+from hf_seqgan.sampling.schema import fingerprints
+from hf_seqgan.sampling.scoring import EncodedTexts
+from hf_seqgan.sampling.settings import SampleSettings
+from hf_seqgan.sampling.synthesizer import Synthesizer
 from hf_seqgan.settings import refuse_unknown
-from hf_seqgan.synthesis.requests import attribute_name, encode_attributes, plan_rows
-from hf_seqgan.synthesis.schema import fingerprints
-from hf_seqgan.synthesis.scoring import EncodedTexts
-from hf_seqgan.synthesis.settings import SampleSettings
-from hf_seqgan.synthesis.synthesizer import Synthesizer
+from hf_seqgan.storage import folders
+from hf_seqgan.storage.text_run import TextRun
+from hf_seqgan.storage.weights import SUBFOLDERS, save_player
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -36,7 +36,7 @@ class SeqGAN(TextRun):
         """
         from hf_seqgan.fitting import fit  # Sampling need not wait for the Trainer's imports.
 
-        with runs.training_folder(output_dir, settings) as settings:
+        with folders.training_folder(output_dir, settings) as settings:
             return fit(cls, source, settings, temporary=output_dir is None)
 
     def sample(
@@ -154,7 +154,7 @@ class SeqGAN(TextRun):
             else:
                 save_player(getattr(self, model), self.tokenizer, folder)
 
-        return runs.push(save, repo_id, private=private, token=token)
+        return folders.push(save, repo_id, private=private, token=token)
 
     def _generator(self, options: SampleSettings) -> PreTrainedModel:
         return self.mle if options.model == "mle" else self.generator

@@ -13,9 +13,9 @@ import pytest
 import xlsxwriter
 from datasets import ClassLabel, Dataset, DatasetDict
 
-from hf_seqgan.data import records
+from hf_seqgan.data.files import records
+from hf_seqgan.data.files.sources import read_table
 from hf_seqgan.data.reading import read_attribute_rows, read_rows
-from hf_seqgan.data.sources import read_table
 from hf_seqgan.errors import InputError
 
 ROWS = {"text": ["Café, NA", "None", "你好"], "code": ["007", "NA", ""]}

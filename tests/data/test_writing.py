@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
 
-from hf_seqgan.data.writing import write_rows
+from hf_seqgan.data.files.writing import write_rows
 from hf_seqgan.errors import InputError
 
 ROWS = {"等级": ["-1", "007", "NA", ""], "text": ['say "hi", ok', "two\nlines", "你好\t👍", "plain"]}

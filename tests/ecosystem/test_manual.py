@@ -13,8 +13,9 @@ import yaml
 from accelerate.commands.config.config_args import load_config_from_file
 from PIL import Image
 
-from hf_seqgan import ImageGAN, SeqGAN, fitting, runs
+from hf_seqgan import ImageGAN, SeqGAN, fitting
 from hf_seqgan.cli.main import build_parser, main
+from hf_seqgan.storage import folders
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -60,7 +61,7 @@ def workplace(table, tiny, stock_models, tmp_path, monkeypatch):
     small = tiny | {"num_train_epochs": 1, "adversarial_steps": 1, "discriminator_steps": 1, "num_evaluations": 1}
     monkeypatch.setattr(fitting, "fit", lambda *given, **more: fit(*given[:2], given[2] | small, **more))
     monkeypatch.setattr(fitting, "builtin_rows", lambda: builtin_rows(200))
-    monkeypatch.setattr(runs, "push", lambda save, name, **_: save(Path(name)))
+    monkeypatch.setattr(folders, "push", lambda save, name, **_: save(Path(name)))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

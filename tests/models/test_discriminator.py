@@ -4,9 +4,9 @@ from torch.nn import functional as F
 from transformers import AutoModelForSequenceClassification
 
 from hf_seqgan.models import discriminator as cnn
-from hf_seqgan.models import scoring
+from hf_seqgan.models.fast import cnn_scoring as scoring
+from hf_seqgan.models.fast.cnn_scoring import SharedPrefixes, log_odds
 from hf_seqgan.models.sampling import complete, sample_sequences
-from hf_seqgan.models.scoring import SharedPrefixes, log_odds
 
 
 @pytest.mark.parametrize("vocab_size", [2, 20])  # Two tokens make many windows tie.

@@ -7,7 +7,8 @@ from torch.nn import functional as F
 from transformers import AutoModelForCausalLM
 
 from hf_seqgan import SeqGANGeneratorConfig
-from hf_seqgan.models import head, likelihood
+from hf_seqgan.models import likelihood
+from hf_seqgan.models.fast import head
 from hf_seqgan.models.sampling import sample_sequences
 
 SHAPES = [{}, {"num_hidden_layers": 2}, {"tie_word_embeddings": True, "attributes": (3, 2)}]

@@ -3,8 +3,9 @@ import torch
 from scipy.stats import chisquare
 from transformers import GPT2Config, GPT2LMHeadModel, TopKLogitsWarper, TopPLogitsWarper
 
-from hf_seqgan.models import head, lstm_decoder, sampling
-from hf_seqgan.models.categorical import Categorical
+from hf_seqgan.models import sampling
+from hf_seqgan.models.fast import head, lstm_decoder
+from hf_seqgan.models.fast.categorical import Categorical
 from hf_seqgan.models.sampling import complete, sample_sequences
 
 

@@ -7,8 +7,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from hf_seqgan.data.settings import CorpusSettings
 from hf_seqgan.errors import InputError
-from hf_seqgan.runs import unused_folder
 from hf_seqgan.settings import Settings, declared_settings, refuse_unknown
+from hf_seqgan.storage.folders import unused_folder
 
 
 def add_flags(parser: argparse.ArgumentParser, *classes: type[Settings], config: bool = False) -> None:

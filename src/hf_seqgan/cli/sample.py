@@ -3,10 +3,10 @@
 import argparse
 from typing import Any
 
-from hf_seqgan import runs
 from hf_seqgan.cli.flags import add_attribute_flag, add_flags, add_reading_flags, given_attributes, given_settings
 from hf_seqgan.errors import InputError
-from hf_seqgan.synthesis.settings import SampleSettings
+from hf_seqgan.sampling.settings import SampleSettings
+from hf_seqgan.storage import folders
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,10 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     settings, attributes = given_settings(args, SampleSettings), given_attributes(args)
 
-    if runs.open_run(args.run)[1]["kind"] == "image":
+    if folders.open_run(args.run)[1]["kind"] == "image":
         return _sample_images(args, settings)
 
-    from hf_seqgan.data.writing import write_rows
+    from hf_seqgan.data.files.writing import write_rows
     from hf_seqgan.seqgan import SeqGAN
 
     gan = SeqGAN.from_pretrained(args.run)
@@ -40,6 +40,6 @@ def _sample_images(args: argparse.Namespace, settings: dict[str, Any]) -> None:
     if args.set or args.requests or settings.keys() - {"seed"} or not args.output:
         raise InputError("A run on images needs --output FILE.png, and takes only -n and --seed besides.")
 
-    from hf_seqgan.continuous.gan import ImageGAN
+    from hf_seqgan.images.gan import ImageGAN
 
     ImageGAN.from_pretrained(args.run).save_grid(args.output, 64 if args.n is None else args.n, **settings)

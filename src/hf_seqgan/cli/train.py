@@ -5,8 +5,9 @@ import logging
 import os
 
 from hf_seqgan.cli.flags import add_flags, choose_output_dir, given_settings
-from hf_seqgan.data.settings import CorpusSettings, TokenizerSettings
-from hf_seqgan.game.settings import GameSettings
+from hf_seqgan.data.settings import CorpusSettings
+from hf_seqgan.data.tokenizer_settings import TokenizerSettings
+from hf_seqgan.engine.settings import GameSettings
 from hf_seqgan.training.settings import ModelSettings, PhaseSettings
 
 SETTINGS = (GameSettings, CorpusSettings, TokenizerSettings, ModelSettings, PhaseSettings)
@@ -23,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
     settings = given_settings(args, *SETTINGS, extra=("source",))
     source = settings.pop("source", None)
 
-    from hf_seqgan.data.writing import write_rows
+    from hf_seqgan.data.files.writing import write_rows
     from hf_seqgan.seqgan import SeqGAN
 
     choose_output_dir(settings, source or "builtin")

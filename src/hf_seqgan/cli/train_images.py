@@ -4,8 +4,8 @@ import argparse
 import logging
 
 from hf_seqgan.cli.flags import add_flags, choose_output_dir, given_settings
-from hf_seqgan.continuous.settings import ImageSettings, ImageTrainingSettings
-from hf_seqgan.game.settings import GameSettings
+from hf_seqgan.engine.settings import GameSettings
+from hf_seqgan.images.settings import ImageSettings, ImageTrainingSettings
 
 SETTINGS = (GameSettings, ImageSettings, ImageTrainingSettings)
 
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     settings = given_settings(args, *SETTINGS)
 
-    from hf_seqgan.continuous.gan import SAMPLES, ImageGAN
+    from hf_seqgan.images.gan import SAMPLES, ImageGAN
 
     choose_output_dir(settings, args.source)
     ImageGAN.fit(args.source, **settings)

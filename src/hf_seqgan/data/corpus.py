@@ -9,10 +9,10 @@ from typing import Any
 import pyarrow as pa
 from datasets import Dataset, DatasetDict
 
-from hf_seqgan.data.headers import listed
+from hf_seqgan.data.files.headers import listed
+from hf_seqgan.data.files.sources import describe, is_split_up, read_table, resolve
 from hf_seqgan.data.reading import locate_columns
 from hf_seqgan.data.settings import CorpusSettings
-from hf_seqgan.data.sources import describe, is_split_up, read_table, resolve
 from hf_seqgan.data.splitting import hold_out, restrict_validation
 from hf_seqgan.data.texts import prepare_texts, remove_duplicates
 from hf_seqgan.data.values import ValueRules, convert_values, learn_value_rules, value_counts

@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hf_seqgan.data.headers import find_column, holds, listed
-from hf_seqgan.data.sources import describe, read_table
+from hf_seqgan.data.files.headers import find_column, holds, listed
+from hf_seqgan.data.files.sources import describe, read_table
 from hf_seqgan.errors import InputError
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|合计|总计)[:：]?", re.IGNORECASE)

@@ -1,14 +1,12 @@
-"""How a corpus is read, prepared and tokenized."""
+"""How a corpus is read and prepared."""
 
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from hf_seqgan.errors import InputError
 from hf_seqgan.settings import Settings, setting
-
-TokenizerKind = Literal["auto", "word", "char", "bpe", "jieba"]
 
 
 @dataclasses.dataclass
@@ -48,19 +46,6 @@ class CorpusSettings(Settings):
             column, _, count = item.rpartition("=")
             if not (column and count.strip().isdecimal() and 2 <= int(count) <= 1000):
                 raise InputError(f"bins takes COLUMN=COUNT with a count from 2 to 1000, but got {item!r}.")
-
-
-@dataclasses.dataclass
-class TokenizerSettings(Settings):
-    tokenizer: TokenizerKind = setting(
-        "auto",
-        "The kind of token. auto takes characters for Chinese and the like, words for other scripts, and BPE when "
-        "there are too many words. jieba takes Chinese words.",
-    )
-    vocab_size: int | None = setting(
-        None, "The most tokens in the vocabulary. By default 10,000, but word and char keep all.", ge=5
-    )
-    max_length: int = setting(200, "The most tokens in a text, with its end token. Longer texts are cut.", ge=2)
 
 
 def _as_items(value: Any) -> Any:

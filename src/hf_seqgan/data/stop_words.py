@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import regex
 
-from hf_seqgan.data.scripts import WORD
+from hf_seqgan.data.letters import WORD
 
 _PIECE = regex.compile(rf"{WORD}|[\s\S]")
 _PIECE_OR_CHINESE = regex.compile(rf"(\p{{Han}}+)|({_PIECE.pattern})")

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from hf_seqgan.data.cells import CHUNK_ROWS, STRING
+from hf_seqgan.data.files.cells import CHUNK_ROWS, STRING
+from hf_seqgan.data.letters import UNSPACED
 from hf_seqgan.data.reading import read_rows
-from hf_seqgan.data.scripts import UNSPACED
 from hf_seqgan.data.settings import CorpusSettings
 from hf_seqgan.data.stop_words import StopWords
 

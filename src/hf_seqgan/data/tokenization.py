@@ -13,8 +13,8 @@ import regex
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 from transformers import PreTrainedTokenizerFast
 
-from hf_seqgan.data.scripts import JOINER, LETTER, SPACED_LETTER, UNSPACED, WORD
-from hf_seqgan.data.settings import TokenizerKind, TokenizerSettings
+from hf_seqgan.data.letters import JOINER, LETTER, SPACED_LETTER, UNSPACED, WORD
+from hf_seqgan.data.tokenizer_settings import TokenizerKind, TokenizerSettings
 from hf_seqgan.errors import InputError
 
 SPECIAL_TOKENS = PAD, BOS, EOS, UNK = "<pad>", "<s>", "</s>", "<unk>"

@@ -13,8 +13,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hf_seqgan.data.cells import STRING, text_array
-from hf_seqgan.data.headers import find_column, holds, listed, name_key
+from hf_seqgan.data.files.cells import STRING, text_array
+from hf_seqgan.data.files.headers import find_column, holds, listed, name_key
 from hf_seqgan.data.settings import CorpusSettings
 from hf_seqgan.errors import InputError
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from hf_seqgan.data.cells import cell_text
+from hf_seqgan.data.files.cells import cell_text
 from hf_seqgan.errors import InputError
 
 

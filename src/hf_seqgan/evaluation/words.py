@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import regex
 
-from hf_seqgan.data.scripts import UNSPACED
+from hf_seqgan.data.letters import UNSPACED
 from hf_seqgan.errors import InputError
 
 # Scripts that put no spaces between words are counted by character.

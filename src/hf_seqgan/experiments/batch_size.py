@@ -16,8 +16,8 @@ from hf_seqgan.experiments.captions import BLEU_COLUMNS, QUICK_TRAINING, Caption
 from hf_seqgan.experiments.curves import plot_curves
 from hf_seqgan.experiments.results import Results, Row
 from hf_seqgan.experiments.text_settings import BatchSizeSettings
-from hf_seqgan.runs import write_json
 from hf_seqgan.seqgan import SeqGAN
+from hf_seqgan.storage.folders import write_json
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
 from hf_seqgan.training.trainer import SeqGANTrainer
 

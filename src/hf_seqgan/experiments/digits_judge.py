@@ -5,7 +5,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 from torch import Tensor
 
-from hf_seqgan.continuous.coverage import coverage
+from hf_seqgan.images.coverage import coverage
 
 
 class DigitJudge:

@@ -11,16 +11,16 @@ from typing import Any
 import torch
 from transformers import TrainerCallback, TrainerState
 
-from hf_seqgan.continuous.arguments import ImageGANTrainingArguments
-from hf_seqgan.continuous.dynamic import staged
-from hf_seqgan.continuous.models import ImageDiscriminator, ImageGANConfig, ImageGenerator
-from hf_seqgan.continuous.trainer import ImageGANTrainer
 from hf_seqgan.experiments import mode_collapse_blobs as blobs
 from hf_seqgan.experiments.image_settings import ModeCollapseSettings
 from hf_seqgan.experiments.mode_collapse_overlap import measure_overlap
 from hf_seqgan.experiments.mode_collapse_plots import plot_centres, plot_overlap
 from hf_seqgan.experiments.results import Results, Row
-from hf_seqgan.runs import write_json
+from hf_seqgan.images.arguments import ImageGANTrainingArguments
+from hf_seqgan.images.dynamic import staged
+from hf_seqgan.images.models import ImageDiscriminator, ImageGANConfig, ImageGenerator
+from hf_seqgan.images.trainer import ImageGANTrainer
+from hf_seqgan.storage.folders import write_json
 
 DISTANCES = (0.0, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0, 10.0)
 

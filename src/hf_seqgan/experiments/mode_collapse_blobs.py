@@ -6,8 +6,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from hf_seqgan.continuous.coverage import coverage
-from hf_seqgan.continuous.dynamic import DynamicDataset, Rows
+from hf_seqgan.images.coverage import coverage
+from hf_seqgan.images.dynamic import DynamicDataset, Rows
 
 SIZE = 28
 RADIUS = 10.0

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
-from hf_seqgan.continuous.arguments import ImageGANTrainingArguments
-from hf_seqgan.continuous.losses import generator_loss, slopes
-from hf_seqgan.continuous.models import ImageDiscriminator, ImageGANConfig
-from hf_seqgan.continuous.trainer import ImageGANTrainer
 from hf_seqgan.experiments import mode_collapse_blobs as blobs
+from hf_seqgan.images.arguments import ImageGANTrainingArguments
+from hf_seqgan.images.losses import generator_loss, slopes
+from hf_seqgan.images.models import ImageDiscriminator, ImageGANConfig
+from hf_seqgan.images.trainer import ImageGANTrainer
 
 
 class FixedGenerator(nn.Module):

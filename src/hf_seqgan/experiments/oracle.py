@@ -16,9 +16,9 @@ from hf_seqgan.errors import InputError
 from hf_seqgan.experiments.curves import plot_curves
 from hf_seqgan.experiments.results import Results, Row
 from hf_seqgan.experiments.text_settings import OracleSettings
-from hf_seqgan.models.categorical import Categorical
 from hf_seqgan.models.configuration import SeqGANDiscriminatorConfig, SeqGANGeneratorConfig
 from hf_seqgan.models.discriminator import SeqGANDiscriminator
+from hf_seqgan.models.fast.categorical import Categorical
 from hf_seqgan.models.generator import SeqGANGenerator
 from hf_seqgan.models.likelihood import mean_nll
 from hf_seqgan.models.sampling import sample_sequences

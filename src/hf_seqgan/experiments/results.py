@@ -10,7 +10,7 @@ from typing import Any
 
 from hf_seqgan.errors import InputError
 from hf_seqgan.experiments.settings import ExperimentSettings
-from hf_seqgan.runs import write_json
+from hf_seqgan.storage.folders import write_json
 
 Row = dict[str, Any]
 logger = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.nn import functional as F
 from transformers import PreTrainedModel
 
+from hf_seqgan.models.fast.head import Head
 from hf_seqgan.models.generator import NEVER, SeqGANGenerator
-from hf_seqgan.models.head import Head
 from hf_seqgan.models.language_model import logits_at
 from hf_seqgan.models.sampling import inference
 from hf_seqgan.models.tokens import silent_ids, token_mask

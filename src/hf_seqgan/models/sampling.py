@@ -10,10 +10,10 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 
-from hf_seqgan.models.cached_decoder import MAX_ROWS, CachedDecoder
-from hf_seqgan.models.categorical import Categorical
+from hf_seqgan.models.fast.cached_decoder import MAX_ROWS, CachedDecoder
+from hf_seqgan.models.fast.categorical import Categorical
+from hf_seqgan.models.fast.lstm_decoder import LSTMDecoder
 from hf_seqgan.models.generator import SeqGANGenerator
-from hf_seqgan.models.lstm_decoder import LSTMDecoder
 from hf_seqgan.models.tokens import filler_id, token_mask
 
 STRIDE = 8

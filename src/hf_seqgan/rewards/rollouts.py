@@ -7,9 +7,9 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from hf_seqgan.errors import InputError
-from hf_seqgan.models.categorical import Categorical
+from hf_seqgan.models.fast.categorical import Categorical
+from hf_seqgan.models.fast.cnn_scoring import SharedPrefixes, log_odds
 from hf_seqgan.models.sampling import complete
-from hf_seqgan.models.scoring import SharedPrefixes, log_odds
 from hf_seqgan.models.tokens import token_mask
 
 TOKENS_AT_ONCE = 2**20

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from hf_seqgan.game.phase import Batch, Phase
+from hf_seqgan.engine.phase import Batch, Phase
 from hf_seqgan.models.likelihood import row_chunks, scored_mask, token_log_probs, weighted_nll
 from hf_seqgan.rewards.policy import advantages
 from hf_seqgan.rewards.rollouts import monte_carlo_rewards, sequence_rewards

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from hf_seqgan.game.arguments import GameArguments
+from hf_seqgan.engine.arguments import GameArguments
 from hf_seqgan.training.settings import PhaseSettings
 
 

@@ -12,15 +12,15 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerFast, set_seed
 
 from hf_seqgan.data.corpus import Corpus
-from hf_seqgan.data.settings import TokenizerSettings
 from hf_seqgan.data.tokenization import encode_split, train_tokenizer
+from hf_seqgan.data.tokenizer_settings import TokenizerSettings
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.configuration import SeqGANDiscriminatorConfig, SeqGANGeneratorConfig
 from hf_seqgan.models.discriminator import SeqGANDiscriminator
 from hf_seqgan.models.generator import SeqGANGenerator
-from hf_seqgan.synthesis.mix import AttributeMix
-from hf_seqgan.synthesis.requests import encode_attributes
-from hf_seqgan.synthesis.schema import Schema, fingerprints
+from hf_seqgan.sampling.mix import AttributeMix
+from hf_seqgan.sampling.requests import encode_attributes
+from hf_seqgan.sampling.schema import Schema, fingerprints
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
 from hf_seqgan.training.pretrained import load_discriminator, load_generator, load_tokenizer
 from hf_seqgan.training.settings import ModelSettings

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import torch
 from datasets import Dataset
 
-from hf_seqgan.game.phase import Batch
+from hf_seqgan.engine.phase import Batch
 from hf_seqgan.models.tokens import pad
 
 

@@ -12,13 +12,13 @@ from torch import Tensor, nn
 from torch.utils.data import Subset
 
 from hf_seqgan.data.tokenization import decode_texts
+from hf_seqgan.engine.diagnostics import discrimination
+from hf_seqgan.engine.phase import Batch
+from hf_seqgan.engine.trainer import GameTrainer
 from hf_seqgan.errors import InputError, TrainingError
-from hf_seqgan.game.diagnostics import discrimination
-from hf_seqgan.game.phase import Batch
-from hf_seqgan.game.trainer import GameTrainer
+from hf_seqgan.models.fast.cnn_scoring import SharedPrefixes, log_odds
 from hf_seqgan.models.likelihood import mean_nll, row_chunks
 from hf_seqgan.models.sampling import sample_sequences
-from hf_seqgan.models.scoring import SharedPrefixes, log_odds
 from hf_seqgan.models.tokens import filler_id, token_mask
 from hf_seqgan.rewards.rollouts import as_scorer
 

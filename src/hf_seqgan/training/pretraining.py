@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from transformers import get_scheduler
 
-from hf_seqgan.game.phase import Batch, Phase
+from hf_seqgan.engine.phase import Batch, Phase
 from hf_seqgan.models.attributes import UNSTATED
 from hf_seqgan.models.likelihood import row_chunks, scored_mask, weighted_nll
 from hf_seqgan.models.text_discriminator import TextDiscriminator

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from torch import Tensor
 
+from hf_seqgan.engine.phase import Batch
 from hf_seqgan.evaluation.bleu import BleuPool, self_bleu
 from hf_seqgan.evaluation.labels import Judge
-from hf_seqgan.game.phase import Batch
 from hf_seqgan.training.players import Players
 
 MIN_GAIN = 0.015

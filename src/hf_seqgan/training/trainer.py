@@ -8,13 +8,13 @@ from torch import nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from transformers.trainer_utils import TrainOutput
 
+from hf_seqgan.engine.trainer import GameTrainer
 from hf_seqgan.errors import InputError
-from hf_seqgan.game.trainer import GameTrainer
-from hf_seqgan.model_files import save_players
 from hf_seqgan.models.discriminator import SeqGANDiscriminator
 from hf_seqgan.models.generator import SeqGANGenerator
 from hf_seqgan.models.text_discriminator import TextDiscriminator
 from hf_seqgan.models.tokens import filler_id
+from hf_seqgan.storage.weights import save_players
 from hf_seqgan.training.adversarial import AdversarialPhase
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
 from hf_seqgan.training.batches import Collator

@@ -1,0 +1,1 @@
+"""Tuned paths. Each gives the result of a model's own `forward`, sooner."""

@@ -1,0 +1,1 @@
+"""A run as a folder or a Hub repository."""

@@ -1,0 +1,105 @@
+import copy
+import dataclasses
+import json
+import random
+
+import pytest
+import torch
+from datasets import Dataset
+from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
+
+from hf_seqgan import SeqGAN, load_corpus
+from hf_seqgan.evaluation.copies import CopyFinder
+from hf_seqgan.report import yardstick
+from hf_seqgan.report.assessment import Assessment
+from hf_seqgan.report.yardstick import Yardstick
+
+
+def sentences(count, seed=0, words=12, length=7):
+    rng = random.Random(seed)
+    return [" ".join(f"w{rng.randrange(words)}" for _ in range(length)) for _ in range(count)]
+
+
+@pytest.fixture(scope="module")
+def trained(tiny):
+    """A generator that has learned 24 random sentences by heart, and one that has learned only their words."""
+    rows = {"text": sentences(48)}
+    settings = tiny | {"validation_share": 0.5, "adversarial_steps": 0, "discriminator_steps": 0, "keep": "last"}
+    settings |= {"dropout": 0, "hidden_size": 64, "num_evaluations": 1, "per_device_train_batch_size": 24}
+    reciter, healthy = (SeqGAN.fit(rows, **settings | {"num_train_epochs": epochs}) for epochs in (120, 8))
+    collapsed = copy.deepcopy(healthy.generator)
+    with torch.no_grad():
+        collapsed.head.bias[healthy.tokenizer.convert_tokens_to_ids(" w1")] += 100
+    cooled = copy.deepcopy(healthy.generator)
+    for parameter in (*cooled.projection.parameters(), cooled.head.bias):
+        parameter.data /= 0.75
+    models = {"cooled": cooled, "healthy": healthy.generator, "copying": reciter.generator, "collapsed": collapsed}
+    splits = load_corpus(rows, validation_share=0.5)
+
+    def assess(mle, seqgan, max_samples=200, seed=0):
+        run = dataclasses.replace(healthy, mle=models[mle], generator=models[seqgan])
+        return Assessment(run, splits["train"], splits["validation"], max_samples, seed)
+
+    return assess
+
+
+@pytest.mark.parametrize(("fault", "words"), [("collapsed", "has collapsed"), ("copying", "copies its training text")])
+def test_a_broken_generator_is_called_out_whichever_it_is(trained, fault, words):
+    for mle, seqgan, subject in (
+        ("healthy", fault, "SeqGAN"),
+        (fault, "healthy", "The MLE model"),
+        (fault, fault, "The generator"),
+    ):
+        verdict = trained(mle, seqgan).figures["verdict"]
+        assert [warning.partition(":")[0] for warning in verdict["warnings"]] == [f"{subject} {words}"]
+        assert (verdict["outcome"] == fault) == (subject == "SeqGAN")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_merely_cooled_generator_earns_no_credit(trained, seed):
+    assert trained("healthy", "cooled", seed=seed).figures["verdict"]["outcome"] == "tied"
+
+
+def test_a_healthy_mle_model_gets_one_curve_and_no_warning(trained):
+    figures = trained("healthy", "healthy").figures
+    assert figures["verdict"]["outcome"] == "skipped" and not figures["verdict"]["warnings"]
+    assert list(figures["curves"]) == ["mle"] and figures["scores"]["seqgan"] == figures["scores"]["mle"]
+    assert figures["curves"]["mle"][0]["self_bleu_4"] > figures["curves"]["mle"][-1]["self_bleu_4"]
+    assert "w1" not in json.dumps(figures)
+
+
+def test_the_table_equals_nltk_on_pools_of_one_size(trained):
+    assessment = trained("healthy", "healthy", max_samples=24)
+    references = [text.split() for text in assessment.yardstick.heldout.texts]
+
+    def bleu(sample, others):
+        return sentence_bleu(others, sample, smoothing_function=SmoothingFunction().method1)
+
+    for source, rows in (("mle", assessment.samples["mle"]), ("real", assessment.yardstick.training)):
+        words, scores = [text.split() for text in rows.texts], assessment.figures["scores"][source]
+        others = [[words[j] for j in range(len(words)) if j != i and j // 24 == i // 24] for i in range(len(words))]
+        assert scores["bleu_4"] == pytest.approx(sum(bleu(sample, references) for sample in words) / len(words))
+        assert scores["self_bleu_4"] == pytest.approx(sum(map(bleu, words, others)) / len(words))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_copies_are_sought_in_every_training_row(seed, monkeypatch):
+    monkeypatch.setattr(yardstick, "MAX_TRAINING_ROWS", 16)
+    training, *sets = (sentences(100, 3 * seed + i, words=4, length=5 + i // 2) for i in range(3))
+    train = Dataset.from_dict({"text": training})
+    expected = [[flags.mean() for flags in CopyFinder(training).find(texts)] for texts in sets]
+    assert [list(rates.values()) for rates in Yardstick(train, train, "text", 0).copy_rates(sets)] == expected
+    assert 0 < expected[0][0] < expected[0][1] < 1
+
+
+@pytest.mark.parametrize(("num_values", "teacher"), [(2, "validation"), (50, "training")])
+def test_the_judge_learns_from_validation_rows_only_if_they_suffice(num_values, teacher):
+    def split(word):
+        values = [str(row % num_values) for row in range(600)]
+        return Dataset.from_dict({"text": [f"{word}{value}" for value in values], "kind": values})
+
+    # The splits share no word, so the judge knows one of them and can only guess at the other.
+    stick = Yardstick(split("training"), split("validation"), "text", 0)
+    assert stick.judge_splits[0] == teacher
+    assert stick.judge.predict([f"{teacher}0", f"{teacher}1"]) == {"kind": ["0", "1"]}
+    assert stick.score_real(600, 600)["label_accuracy_kind"] == pytest.approx(1 / num_values)
