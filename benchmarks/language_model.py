@@ -6,7 +6,8 @@ import time
 import torch
 
 from hf_seqgan import SeqGAN, monte_carlo_rewards
-from hf_seqgan.models.fast.cnn_scoring import log_odds
+from hf_seqgan.models.loading import as_discriminator
+from hf_seqgan.models.protocols import Sequences
 from hf_seqgan.models.sampling import sample_sequences
 from hf_seqgan.models.tokens import token_mask
 
@@ -15,6 +16,7 @@ from hf_seqgan.models.tokens import token_mask
 def by_generate(gan: SeqGAN, input_ids: torch.Tensor, rollouts: int, together: bool) -> torch.Tensor:
     """One call for each prefix or, `together`, for all the prefixes of one length."""
     generator, config = gan.generator, gan.generator.config
+    judge = as_discriminator(gan.discriminator, config)
     lengths = token_mask(input_ids, config).sum(1)
     rewards = torch.zeros(input_ids[:, 1:].shape)
     for length in range(2, int(lengths.max())):
@@ -27,7 +29,9 @@ def by_generate(gan: SeqGAN, input_ids: torch.Tensor, rollouts: int, together: b
                 num_return_sequences=rollouts,
                 max_length=1 + config.max_sequence_length,
             )
-            rewards[part, length - 2] = log_odds(gan.discriminator, completions).sigmoid().view(-1, rollouts).mean(1)
+            rewards[part, length - 2] = (
+                judge.log_odds(Sequences(completions, completions[:, :0])).sigmoid().view(-1, rollouts).mean(1)
+            )
     return rewards
 
 

@@ -1,16 +1,17 @@
 """Stock transformer models as players. They are tiny and random, so that enumeration is possible."""
 
 import os
+import shutil
 
 import pytest
 import torch
 import transformers as hf
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
-from hf_seqgan import InputError, SeqGAN, SeqGANTrainingArguments, monte_carlo_rewards
+from hf_seqgan import InputError, SeqGAN, SeqGANTrainer, SeqGANTrainingArguments, monte_carlo_rewards
 from hf_seqgan.models.fast import cached_decoder
 from hf_seqgan.models.likelihood import token_log_probs
-from hf_seqgan.training import pretraining
+from hf_seqgan.training import phases
 
 SIZES = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.4}
 LINES = [[[3], [4, 3, 4]]]
@@ -90,16 +91,55 @@ def test_a_pretrained_discriminator_scores_words_that_the_generator_lacks(stock_
 def test_a_pretrained_discriminators_rate_rises_and_falls_without_dropout(
     steps, shares, stock_models, reviews, tiny, monkeypatch
 ):
-    monkeypatch.setattr(pretraining, "WARMUP_SHARE", 0.5)
+    monkeypatch.setattr(phases, "WARMUP_SHARE", 0.5)
     settings = tiny | {"num_train_epochs": 0, "discriminator_steps": steps, "discriminator_learning_rate": 1e-3}
     settings |= {"adversarial_steps": 2, "reward_mode": "sequence", "discriminator_model": stock_models / "encoder"}
     steps_taken = []
-    with register_optimizer_step_pre_hook(lambda optimizer, *_: steps_taken.append(optimizer.param_groups[0].copy())):
+    with register_optimizer_step_pre_hook(lambda optimizer, *_: steps_taken.append(optimizer.param_groups[-1].copy())):
         gan = SeqGAN.fit(reviews["review"][:40], **settings)
-    first = next(gan.discriminator.parameters())
-    rates = [group["lr"] for group in steps_taken if group["params"][0] is first]
+    rates = [group["lr"] for group in steps_taken]
     assert rates == pytest.approx([1e-3 * share for share in (*shares, 1, 1)])
     assert not any(module.training for module in gan.discriminator.train().modules())
+
+
+STRANGE = {
+    "reads ahead": lambda ids: hf.RobertaConfig(**ids, intermediate_size=8),
+    "counts positions its own way": lambda ids: hf.BartConfig(
+        vocab_size=ids["vocab_size"], d_model=16, decoder_layers=1, encoder_layers=1, decoder_ffn_dim=8, init_std=0.4
+    ),
+    "has no cache": lambda ids: hf.OpenAIGPTConfig(vocab_size=ids["vocab_size"], n_embd=8, n_layer=1, n_head=1),
+    "is recurrent": lambda ids: hf.MambaConfig(vocab_size=ids["vocab_size"], hidden_size=8, num_hidden_layers=1),
+}
+
+
+@pytest.mark.parametrize("fault", STRANGE)
+def test_a_model_that_would_sample_wrongly_is_refused(fault, stock_models, reviews, tmp_path):
+    (tokenizer := hf.AutoTokenizer.from_pretrained(stock_models / "causal")).save_pretrained(tmp_path)
+    hf.AutoModelForCausalLM.from_config(STRANGE[fault](SIZES | {"vocab_size": len(tokenizer)})).save_pretrained(
+        tmp_path
+    )
+    with pytest.raises(InputError, match="cannot be the generator"):
+        SeqGAN.fit(reviews["review"], generator_model=tmp_path)
+
+
+def test_a_half_precision_model_with_hub_kernels_trains_in_full_precision_without_them(stock_models, players, tmp_path):
+    model = hf.AutoModelForCausalLM.from_pretrained(stock_models / "causal", dtype=torch.bfloat16)
+    tokenizer, before = hf.AutoTokenizer.from_pretrained(stock_models / "causal"), model.lm_head.weight.clone()
+    assert model.use_kernels
+    args = SeqGANTrainingArguments(output_dir=str(tmp_path), learning_rate=1e-5, num_train_epochs=2, warmup_steps=0)
+    rows = [{"input_ids": [1, 5, 6, 2]}] * 32
+    data = {"train_dataset": rows, "eval_dataset": rows, "processing_class": tokenizer}
+    SeqGANTrainer(model, players(len(tokenizer))[1], args, **data).pretrain_generator()
+    assert (model.lm_head.weight != before).float().mean() > 0.9 and not model.use_kernels
+
+
+def test_a_tokenizer_with_several_chat_templates_is_checkpointed(stock_models, reviews, tiny, tmp_path):
+    base = shutil.copytree(stock_models / "causal", tmp_path / "base")
+    hf.AutoTokenizer.from_pretrained(base, chat_template={"default": "a", "tools": "b"}).save_pretrained(base)
+    settings = tiny | {"num_train_epochs": 1, "adversarial_steps": 0, "output_dir": tmp_path / "run"}
+    SeqGAN.fit(reviews["review"], generator_model=base, **settings)
+    gan = SeqGAN.from_pretrained(tmp_path / "run")
+    assert gan.tokenizer.chat_template["tools"] == "b" and not gan.generator.use_kernels
 
 
 def test_defaults_fit_the_players_unless_given():

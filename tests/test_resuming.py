@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from datasets import Dataset
 
-from hf_seqgan import InputError, SeqGAN
-from hf_seqgan.training import players as players_module
-from hf_seqgan.training.consistency import corpus_checksum
+from hf_seqgan import InputError, SeqGAN, SeqGANTrainingArguments
+from hf_seqgan.data.tokenization import id_tokenizer
+from hf_seqgan.training.rows import Collator, EncodedRows
 
 FORMAT_1_ROWS = [
     {"text": f"{opening} the {dish} was {word}.", "mood": mood}
@@ -39,13 +39,12 @@ def test_a_finished_run_refuses_a_dropped_setting_and_a_renamed_label(run_folder
 
 
 def test_a_checkpoint_refuses_an_edit_outside_the_rows_that_training_measures_on(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(players_module, "MAX_REFERENCE_ROWS", 2)
+    monkeypatch.setattr("hf_seqgan.training.rows.MAX_REFERENCE_ROWS", 2)
     job = tiny | {"attribute_columns": ["mood"], "output_dir": tmp_path, "resume_from_checkpoint": True}
     monkeypatch.setattr("hf_seqgan.fitting.Assessment", None)
-    monkeypatch.setattr("hf_seqgan.storage.text_run.TextRun.write", lambda *_, **__: None)
-    monkeypatch.setattr("hf_seqgan.engine.checkpoints.remove_all", lambda _: None)
+    monkeypatch.setattr("hf_seqgan.engine.job.save_finished", lambda *_: None)
     SeqGAN.fit(FORMAT_1_ROWS, **job)
-    with pytest.raises(InputError, match="whole corpus's checksum"):
+    with pytest.raises(InputError, match="corpus's checksum"):
         SeqGAN.fit([FORMAT_1_ROWS[0] | {"mood": "sad"}, *FORMAT_1_ROWS[1:]], **job)
 
 
@@ -57,10 +56,15 @@ def transformed(rows):
 @pytest.mark.parametrize("container", [list, Dataset.from_list, transformed])
 def test_the_checksum_covers_every_id_of_every_row(players, container):
     generator, _ = players()
-    rows = [{"input_ids": [1, 3, 4, 2][: 2 + row % 3], "attribute_ids": [row % 2]} for row in range(6)]
+    rows = [{"input_ids": [1, *[3, 4][: row % 3], 2], "attribute_ids": [row % 2]} for row in range(6)]
     edits = [
         [*rows[:i], rows[i] | {name: [9, *rows[i][name][1:]]}, *rows[i + 1 :]] for i in range(6) for name in rows[0]
     ]
-    checksums = [corpus_checksum(generator, None, container(rows), container(edit)) for edit in (rows, *edits)]
+    config, args = generator.config, SeqGANTrainingArguments()
+
+    def checksum(train, held_out):
+        return EncodedRows(train, held_out, Collator(0), config, args).checksum(id_tokenizer(config), config)
+
+    checksums = [checksum(container(rows), container(edit)) for edit in (rows, *edits)]
     assert len(set(checksums)) == 13
-    assert checksums[0] == corpus_checksum(generator, None, rows, rows)
+    assert checksums[0] == checksum(rows, rows)

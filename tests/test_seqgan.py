@@ -1,13 +1,16 @@
+import inspect
 import json
 import logging
+import re
 import shutil
 from collections import Counter
 
 import pytest
 import torch
-from transformers import pipeline
+from transformers import BertTokenizer, pipeline
 
 from hf_seqgan import InputError, SeqGAN
+from hf_seqgan.sampling.settings import SampleSettings
 
 PRAISE = ("great", "fresh", "lovely")
 
@@ -164,3 +167,34 @@ def test_resuming_never_overwrites_a_file_of_the_users(reviews, tmp_path):
     (tmp_path / "README.md").write_text("mine")
     with pytest.raises(InputError, match="README"):
         SeqGAN.fit(reviews["review"], output_dir=tmp_path, resume_from_checkpoint=True)
+
+
+@pytest.mark.parametrize("form", ["object", "folder"])
+def test_a_tokenizer_of_the_users_is_used_and_left_unchanged(form, reviews, tiny, tmp_path):
+    words = sorted({word for text in reviews["review"] for word in re.findall(r"\w+|[.,!]", text.lower())})
+    given = BertTokenizer(
+        vocab={word: i for i, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])}
+    )
+    given.save_pretrained(tmp_path / "given")
+    tokenizer = given if form == "object" else tmp_path / "given"
+    gan = SeqGAN.fit(
+        reviews["review"], tokenizer=tokenizer, output_dir=tmp_path / "run", **tiny | {"num_train_epochs": 5}
+    )
+    assert gan.tokenizer.get_vocab() == given.get_vocab() and given.bos_token is None
+    (written,) = pipeline("text-generation", str(tmp_path / "run"))("today the", do_sample=False)
+    assert re.match(r"today the ?\w+ was", written["generated_text"])
+    assert sum(" was " in text for text in gan.sample(20, seed=0)["text"]) > 15
+    assert str(tmp_path) not in (tmp_path / "run" / "run_config.json").read_text()
+
+
+def test_the_named_keywords_of_sample_have_the_defaults_of_its_flags():
+    named = {name: parameter.default for name, parameter in inspect.signature(SeqGAN.sample).parameters.items()}
+    shared = {name: value for name, value in vars(SampleSettings()).items() if name in named}
+    assert len(shared) > 5 and shared.items() <= named.items()
+
+
+def test_a_device_is_used_or_refused(gan):
+    assert gan.sample(3, seed=0, device="cpu")[:] == gan.sample(3, seed=0)[:]
+    for attempt in (gan.sample, SeqGAN.fit):
+        with pytest.raises(InputError, match="device 'cuda:99'"):
+            attempt(device="cuda:99")

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,19 +11,20 @@ from hf_seqgan.data.builtin import ATTRIBUTE_COLUMNS, builtin_rows
 from hf_seqgan.data.corpus import prepare_corpus
 from hf_seqgan.data.settings import CorpusSettings
 from hf_seqgan.data.tokenizer_settings import TokenizerSettings
-from hf_seqgan.engine import checkpoints
+from hf_seqgan.engine import job
+from hf_seqgan.evaluation.rows import as_rows
+from hf_seqgan.records import RunInfo
 from hf_seqgan.report.assessment import Assessment
 from hf_seqgan.report.card import without_paths
 from hf_seqgan.report.report import PAGE, summarize, write_report
-from hf_seqgan.settings import declared_settings, refuse_unknown
-from hf_seqgan.storage import folders
+from hf_seqgan.settings import refuse_unknown
 from hf_seqgan.storage.text_run import TextRun
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
 from hf_seqgan.training.assembly import assemble
-from hf_seqgan.training.settings import ModelSettings, PhaseSettings
+from hf_seqgan.training.settings import ModelSettings
 
 Run = TypeVar("Run", bound=TextRun)
-TRAINER_OPTIONS = ("callbacks", "reward_function")
+OBJECTS = ("callbacks", "reward_function", "objective", "discriminator")
 BUILTIN_SETTINGS = {
     "attribute_columns": ATTRIBUTE_COLUMNS,
     "embedding_size": 64,
@@ -47,61 +49,43 @@ logger = logging.getLogger(__name__)
 def fit(run_class: type[Run], source: Any, settings: Mapping[str, Any], temporary: bool) -> Run:
     """A `temporary` output_dir serves the trainer only: neither the run nor its report is written there."""
     classes = (CorpusSettings, TokenizerSettings, ModelSettings, SeqGANTrainingArguments)
-    refuse_unknown(settings, [*TRAINER_OPTIONS, *(name for cls in classes for name in cls.names())])
-    given, folder = set(settings), Path(settings["output_dir"])
-    settings = {**(BUILTIN_SETTINGS if source is None else {}), **settings}
+    refuse_unknown(settings, [*OBJECTS, *(name for cls in classes for name in cls.names())])
+    given, settings = set(settings), {**(BUILTIN_SETTINGS if source is None else {}), **settings}
     reading, tokenizing = CorpusSettings.pick(settings), TokenizerSettings.pick(settings)
     sizes, args = ModelSettings.pick(settings), SeqGANTrainingArguments.pick(settings)
     corpus = prepare_corpus(builtin_rows() if source is None else source, reading)
-    finished = folders.claim_unless_finished(folder, bool(args.resume_from_checkpoint))
-    options = {name: settings[name] for name in TRAINER_OPTIONS if name in settings}
-    trainer, schema = assemble(corpus, tokenizing, sizes, args, **options)
-    args = trainer.args
-    chosen = [(tokenizing, TokenizerSettings), (sizes, ModelSettings), (args, PhaseSettings)]
-    used = {field.name: getattr(of, field.name) for of, cls in chosen for field, _ in declared_settings(cls)}
-    info: dict[str, Any] = {
-        "settings": without_paths(used) | {"seed": args.seed},
-        "given_settings": sorted(given & {*used, "seed"}),
-        "rows": corpus.splits.num_rows,
-        "corpus_checksum": trainer.players.sample_checksum,
-        "whole_corpus_checksum": trainer.corpus_checksum,
-    }
-    if finished:
-        run = run_class.from_pretrained(folder)
-        _require_same_job(folder, run.info, info)
-        logger.info(f"The run in {folder} has already finished.")
-        return run
+    train, validation = (
+        as_rows(rows, "", corpus.text_column, corpus.attribute_columns) for rows in corpus.splits.values()
+    )
+    objects = {name: settings[name] for name in OBJECTS if name in settings}
+    trainer, schema = assemble(corpus, train, validation, tokenizing, sizes, args, **objects)
+    args, used = trainer.args, without_paths(vars(tokenizing) | vars(sizes)) | trainer.args.recorded()
+    cells = ("\0".join(column) for rows in (train, validation) for column in (rows.texts, *rows.labels.values()))
+    data = {"the rows' checksum": zlib.crc32("\0".join(cells).encode())}
+    info = RunInfo(settings=used, given_settings=sorted(given & used.keys()), data=data)
+    if finished := job.finished_run(run_class, args, info, schema.checksums() | data):
+        return finished
+    for line in corpus.summary:
+        logger.info(line)
 
     trainer.train()
-    info["selection"] = trainer.record.get("selection")
-    run = run_class(trainer.model, trainer.discriminator, trainer.mle_model, trainer.processing_class, schema, info)
-    saves, assessment = args.should_save and not temporary, None
+    run, assessment = run_class(**vars(trainer.as_run(schema))), None
+    run.info |= info
     try:
         # The card needs these figures, so they come first. Every process computes the same ones.
         with _survived("measure the run"):
-            splits = corpus.splits
-            assessment = Assessment(run, splits["train"], splits["validation"], args.num_eval_samples, args.seed)
-            info["evaluation"] = assessment.figures
+            models = run.generator, run.mle, run.tokenizer
+            assessment = Assessment(*models, train, validation, run.info["selection"], args.num_eval_samples, args.seed)
+            run.info["evaluation"] = assessment.figures
+            logger.info(summarize(assessment.figures))
     finally:
-        if saves:
-            run.write(folder, resume=True)
-            checkpoints.remove_all(folder)
-    if assessment:
-        logger.info(summarize(assessment.figures))
-    if saves and assessment:
+        if not temporary:
+            job.save_finished(run, args)
+    if assessment and args.should_save and not temporary:
         with _survived("write the report"):
-            write_report(assessment, trainer.history, folder)
-            logger.info(f"The report is {folder / PAGE}.")
-    trainer.accelerator.wait_for_everyone()
+            write_report(assessment, run.discriminator, run.info, trainer.history, Path(args.output_dir))
+            logger.info(f"The report is {Path(args.output_dir, PAGE)}.")
     return run
-
-
-def _require_same_job(folder: Path, saved: Mapping[str, Any], info: Mapping[str, Any]) -> None:
-    """A setting that neither call gave does not count, since a release may change its default."""
-    given = [*saved.get("given_settings", ()), *info["given_settings"]]
-    job = {name: value for name, value in info["settings"].items() if name in given}
-    job |= {name: info[name] for name in ("corpus_checksum", "whole_corpus_checksum")}
-    checkpoints.require_same(folder, {**saved, **saved["settings"]}, job)
 
 
 @contextlib.contextmanager

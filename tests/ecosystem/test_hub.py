@@ -44,7 +44,10 @@ class Hub(BaseHTTPRequestHandler):
             objects = json.loads(body)["objects"]
             uploads = [o | {"actions": {"upload": {"href": f"{server.url}/lfs/{o['oid']}"}}} for o in objects]
             return self.send({"objects": uploads})
+        if rest.startswith("/branch/"):
+            return self.send({})
         if rest.startswith("/commit/"):
+            server.commits[name] = rest.removeprefix("/commit/"), json.loads(body.splitlines()[0])["value"]["summary"]
             for value in (line["value"] for line in map(json.loads, body.splitlines()) if "path" in line["value"]):
                 files[value["path"]] = (
                     server.blobs[value["oid"]] if "oid" in value else base64.b64decode(value["content"])
@@ -86,8 +89,8 @@ gan = SeqGAN.from_pretrained(sys.argv[1])
 gan.push_to_hub("me/run")
 gan.push_to_hub("me/judge", model="discriminator")
 rows = [{"input_ids": [1, 5, 2]}]
-args = SeqGANTrainingArguments(output_dir=sys.argv[1])
-SeqGANTrainer(gan.generator, gan.discriminator, args, train_dataset=rows, eval_dataset=rows).push_to_hub("me/trainer")
+args = SeqGANTrainingArguments(output_dir=sys.argv[1], hub_model_id="me/trainer", hub_revision="next")
+SeqGANTrainer(gan.generator, gan.discriminator, args, train_dataset=rows, eval_dataset=rows).push_to_hub("v2")
 print(json.dumps(SeqGAN.from_pretrained("me/run").sample(5, seed=0)[:]))
 """
 USE = """
@@ -109,7 +112,7 @@ def hub(tmp_path_factory, run_folder):
     folder = tmp_path_factory.mktemp("hub")
     (shutil.copytree(run_folder, folder / "run") / "private.txt").write_text("secret")
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.url, server.repos, server.blobs = f"http://127.0.0.1:{server.server_port}", {}, {}
+        server.url, server.repos, server.blobs, server.commits = f"http://127.0.0.1:{server.server_port}", {}, {}, {}
         threading.Thread(target=server.serve_forever, daemon=True).start()
         env = {
             "HF_ENDPOINT": server.url,
@@ -133,6 +136,10 @@ def hub(tmp_path_factory, run_folder):
 
 def test_a_pushed_run_samples_as_the_local_one(hub, gan):
     assert hub.samples == gan.sample(5, seed=0)[:]
+
+
+def test_the_trainer_takes_a_commit_message_first_and_honours_its_revision(hub):
+    assert hub.commits["me/trainer"] == ("next", "v2")
 
 
 def test_nothing_private_is_uploaded(hub, reviews):

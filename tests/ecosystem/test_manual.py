@@ -15,7 +15,7 @@ from PIL import Image
 
 from hf_seqgan import ImageGAN, SeqGAN, fitting
 from hf_seqgan.cli.main import build_parser, main
-from hf_seqgan.storage import folders
+from hf_seqgan.storage import hub
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -61,7 +61,7 @@ def workplace(table, tiny, stock_models, tmp_path, monkeypatch):
     small = tiny | {"num_train_epochs": 1, "adversarial_steps": 1, "discriminator_steps": 1, "num_evaluations": 1}
     monkeypatch.setattr(fitting, "fit", lambda *given, **more: fit(*given[:2], given[2] | small, **more))
     monkeypatch.setattr(fitting, "builtin_rows", lambda: builtin_rows(200))
-    monkeypatch.setattr(folders, "push", lambda save, name, **_: save(Path(name)))
+    monkeypatch.setattr(hub, "push", lambda save, name, **_: save(Path(name)))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -90,7 +90,14 @@ def test_the_code_on_each_page_runs(page, workplace, table, trained):
 
 @pytest.mark.parametrize(
     "command",
-    ["coco.py coco/train.txt coco/test.txt", "attributes.py", "chinese.py 表.csv 文本 项目", "hub_model.py test.txt"],
+    [
+        "coco.py coco/train.txt coco/test.txt",
+        "attributes.py",
+        "chinese.py 表.csv 文本 项目",
+        "hub_model.py test.txt",
+        "maligan.py test.txt",
+        "own_discriminator.py test.txt",
+    ],
 )
 def test_each_example_trains_and_prints(command, workplace, monkeypatch, capsys):
     rows = [
@@ -98,7 +105,7 @@ def test_each_example_trains_and_prints(command, workplace, monkeypatch, capsys)
     ]
     Path("表.csv").write_text("\n".join(["文本,项目", *rows]), encoding="utf-8")
     monkeypatch.setattr(sys, "argv", command.split())
-    runpy.run_path(f"examples/{sys.argv[0]}")
+    runpy.run_path(f"examples/{sys.argv[0]}", run_name="__main__")
     assert len(capsys.readouterr().out.splitlines()) >= 5 and list(Path("runs").glob("*/run_config.json"))
 
 

@@ -47,6 +47,7 @@ def test_two_processes_stay_identical_draw_different_samples_and_resume(start, t
     first, second = (json.loads((tmp_path / f"rank-{rank}.json").read_text()) for rank in (0, 1))
     assert first["unbroken"] == second["unbroken"] == first["resumed"] == second["resumed"]
     assert first["samples"] != second["samples"]
+    assert "disk that all of them read" in first["apart"] == second["apart"]
     assert first["cli"] == second["cli"] == 0
     assert len(first["printed"].splitlines()) == 11 and not second["printed"]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from transformers import TrainerCallback
 
-from hf_seqgan import SeqGAN
+from hf_seqgan import InputError, SeqGAN
 from hf_seqgan.cli.main import main
 
 rank, samples = int(os.environ["RANK"]), []
@@ -37,6 +37,10 @@ try:
     weights(output_dir="resumed", callbacks=[StopOneProcess()])
 except KeyboardInterrupt:
     result["resumed"] = weights(output_dir="resumed", resume_from_checkpoint=True)
+try:  # As on separate disks: only the first process finds the run.
+    weights(output_dir="elsewhere" if rank else "unbroken", resume_from_checkpoint=True)
+except InputError as error:
+    result["apart"] = str(error)
 with contextlib.redirect_stdout(io.StringIO()) as printed:
     result["cli"] = main(["train", "--config", "job.json", "--output_dir", "cli", "--use_cpu"])
 Path(f"rank-{rank}.json").write_text(json.dumps(result | {"printed": printed.getvalue()}))

@@ -24,6 +24,7 @@ def test_equals_edit_distance_to_every_training_text(seed, monkeypatch):
     ("text", "exact", "near"),
     [
         ("A dog sleeps on the  sofa .", True, True),
+        ("a DOG sleeps on the sofa.", True, True),
         ("a dog sleeps, on the SOFA", False, True),
         ("A cat sleeps on the sofa.", False, True),
         ("A cat sleeps on the bed.", False, False),

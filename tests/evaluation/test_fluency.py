@@ -37,5 +37,5 @@ def test_a_masked_model_is_refused(tmp_path):
 
 
 def test_a_folder_without_a_model(tmp_path):
-    with pytest.raises(InputError, match="Cannot load the fluency model"):
+    with pytest.raises(InputError, match="does not load"):
         evaluate_samples(["a"], ["a"], fluency_model=str(tmp_path))

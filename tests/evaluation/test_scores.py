@@ -6,7 +6,6 @@ import sys
 import pandas as pd
 import pytest
 from datasets import Dataset
-from scipy.stats import wasserstein_distance
 
 from hf_seqgan.errors import InputError
 from hf_seqgan.evaluation.scores import SampleScorer, evaluate_samples
@@ -49,9 +48,15 @@ def test_counts_by_hand():
     assert {key: scores[key] for key in expected} == pytest.approx(expected)
 
 
-def test_length_distance_equals_scipy():
-    lengths = ([len(text.split()) for text in rows["text"]] for rows in (SAMPLES, REFERENCES))
-    assert evaluate_samples(SAMPLES, REFERENCES)["length_distance"] == pytest.approx(wasserstein_distance(*lengths))
+def test_length_distance_is_the_mean_move_between_sorted_lengths():
+    assert evaluate_samples(["a", "a b c d e"], ["a b", "a b c"])["length_distance"] == pytest.approx(1.5)
+
+
+def test_variety_is_the_mean_over_whole_pools():
+    texts = SAMPLES["text"][:5] * 2 + SAMPLES["text"][5:22]
+    pooled, pools = evaluate_samples(texts, REFERENCES, pool_size=10), [texts[:10], texts[10:20]]
+    for key in ("self_bleu_4", "unique_rate", "distinct_2"):
+        assert pooled[key] == pytest.approx(sum(evaluate_samples(pool, REFERENCES)[key] for pool in pools) / 2)
 
 
 def test_wrong_labels_lower_only_the_samples_scores():

@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits
 from hf_seqgan.experiments import digits, mode_collapse
 from hf_seqgan.experiments import mode_collapse_blobs as blobs
 from hf_seqgan.experiments.digits_judge import DigitJudge
-from hf_seqgan.experiments.image_settings import DigitsSettings, ModeCollapseSettings
+from hf_seqgan.experiments.settings import DigitsSettings, ModeCollapseSettings
 from hf_seqgan.images.dynamic import staged
 from hf_seqgan.images.pixels import open_table, read_images
 

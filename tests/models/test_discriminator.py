@@ -4,8 +4,9 @@ from torch.nn import functional as F
 from transformers import AutoModelForSequenceClassification
 
 from hf_seqgan.models import discriminator as cnn
-from hf_seqgan.models.fast import cnn_scoring as scoring
-from hf_seqgan.models.fast.cnn_scoring import SharedPrefixes, log_odds
+from hf_seqgan.models.fast import cnn as scoring
+from hf_seqgan.models.fast.cnn import FastCNN
+from hf_seqgan.models.protocols import Sequences, SharedPrefixes
 from hf_seqgan.models.sampling import complete, sample_sequences
 
 
@@ -52,7 +53,7 @@ def test_fast_scores_equal_forward(players, seed, monkeypatch):
     ids, attribute_ids = complete(generator, sources, rows, lengths, max_new_tokens=length), torch.randint(2, (90, 2))
     expected = discriminator(ids, attribute_ids=attribute_ids).logits.diff()[:, 0]
     for shared in (None, SharedPrefixes(sources, rows, lengths)):
-        fast = log_odds(discriminator.train(), ids, attribute_ids, shared)
+        fast = FastCNN(discriminator.train()).log_odds(Sequences(ids, attribute_ids, shared))
         torch.testing.assert_close(fast, expected, atol=1e-4, rtol=1e-4)
 
 
@@ -65,7 +66,10 @@ def test_real_text_with_the_wrong_label_is_not_real(players):
         optimizer.zero_grad()
         discriminator(ids, attribute_ids=attribute_ids, labels=labels).loss.backward()
         optimizer.step()
-    right, wrong = (log_odds(discriminator, ids[:2], values) for values in (attribute_ids[:2], 1 - attribute_ids[:2]))
+    right, wrong = (
+        FastCNN(discriminator).log_odds(Sequences(ids[:2], values))
+        for values in (attribute_ids[:2], 1 - attribute_ids[:2])
+    )
     assert (right - wrong > 2).all()
 
 

@@ -1,18 +1,14 @@
 import copy
-import dataclasses
 import json
 import random
 
 import pytest
 import torch
-from datasets import Dataset
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
 from hf_seqgan import SeqGAN, load_corpus
-from hf_seqgan.evaluation.copies import CopyFinder
-from hf_seqgan.report import yardstick
+from hf_seqgan.evaluation.rows import Rows
 from hf_seqgan.report.assessment import Assessment
-from hf_seqgan.report.yardstick import Yardstick
 
 
 def sentences(count, seed=0, words=12, length=7):
@@ -37,8 +33,8 @@ def trained(tiny):
     splits = load_corpus(rows, validation_share=0.5)
 
     def assess(mle, seqgan, max_samples=200, seed=0):
-        run = dataclasses.replace(healthy, mle=models[mle], generator=models[seqgan])
-        return Assessment(run, splits["train"], splits["validation"], max_samples, seed)
+        train, validation = (Rows(rows["text"][:], {}) for rows in splits.values())
+        return Assessment(models[seqgan], models[mle], healthy.tokenizer, train, validation, None, max_samples, seed)
 
     return assess
 
@@ -70,36 +66,22 @@ def test_a_healthy_mle_model_gets_one_curve_and_no_warning(trained):
 
 def test_the_table_equals_nltk_on_pools_of_one_size(trained):
     assessment = trained("healthy", "healthy", max_samples=24)
-    references = [text.split() for text in assessment.yardstick.heldout.texts]
+    references = [text.split() for text in assessment.heldout.texts]
 
     def bleu(sample, others):
         return sentence_bleu(others, sample, smoothing_function=SmoothingFunction().method1)
 
-    for source, rows in (("mle", assessment.samples["mle"]), ("real", assessment.yardstick.training)):
+    for source, rows in (("mle", assessment.samples["mle"]), ("real", assessment.training)):
         words, scores = [text.split() for text in rows.texts], assessment.figures["scores"][source]
         others = [[words[j] for j in range(len(words)) if j != i and j // 24 == i // 24] for i in range(len(words))]
         assert scores["bleu_4"] == pytest.approx(sum(bleu(sample, references) for sample in words) / len(words))
         assert scores["self_bleu_4"] == pytest.approx(sum(map(bleu, words, others)) / len(words))
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_copies_are_sought_in_every_training_row(seed, monkeypatch):
-    monkeypatch.setattr(yardstick, "MAX_TRAINING_ROWS", 16)
-    training, *sets = (sentences(100, 3 * seed + i, words=4, length=5 + i // 2) for i in range(3))
-    train = Dataset.from_dict({"text": training})
-    expected = [[flags.mean() for flags in CopyFinder(training).find(texts)] for texts in sets]
-    assert [list(rates.values()) for rates in Yardstick(train, train, "text", 0).copy_rates(sets)] == expected
-    assert 0 < expected[0][0] < expected[0][1] < 1
-
-
-@pytest.mark.parametrize(("num_values", "teacher"), [(2, "validation"), (50, "training")])
-def test_the_judge_learns_from_validation_rows_only_if_they_suffice(num_values, teacher):
-    def split(word):
-        values = [str(row % num_values) for row in range(600)]
-        return Dataset.from_dict({"text": [f"{word}{value}" for value in values], "kind": values})
-
-    # The splits share no word, so the judge knows one of them and can only guess at the other.
-    stick = Yardstick(split("training"), split("validation"), "text", 0)
-    assert stick.judge_splits[0] == teacher
-    assert stick.judge.predict([f"{teacher}0", f"{teacher}1"]) == {"kind": ["0", "1"]}
-    assert stick.score_real(600, 600)["label_accuracy_kind"] == pytest.approx(1 / num_values)
+def test_the_judge_knows_nothing_of_labels_that_the_generator_learned_by_heart(tiny):
+    rng = random.Random(0)
+    rows = {"text": sentences(400, words=60), "label": rng.choices("abc", k=400)}
+    settings = {"validation_share": 0.8, "num_train_epochs": 100, "hidden_size": 64, "keep": "last", "dropout": 0}
+    settings |= {"adversarial_steps": 0, "discriminator_steps": 0, "num_eval_samples": 200}
+    scores = SeqGAN.fit(rows, attribute_columns=["label"], **tiny | settings).info["evaluation"]["scores"]["mle"]
+    assert scores["copy_rate"] > 0.5 and scores["label_accuracy"] == pytest.approx(1 / 3, abs=0.15)

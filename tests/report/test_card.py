@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from transformers import GPT2Config, GPT2LMHeadModel
 
 from hf_seqgan import SeqGAN, train_tokenizer
-from hf_seqgan.report.card import model_card
+from hf_seqgan.report.card import text_card
 
 MARKUP = [
     "`",
@@ -30,6 +30,10 @@ MARKUP = [
     "好",
     "&lt;",
 ]
+
+
+def model_card(*given):
+    return text_card(*given).content
 
 
 def parsed(card):

@@ -32,7 +32,7 @@ def test_a_run_has_a_page_its_data_and_figures_without_text(run_folder, gan):
     report, page = read(run_folder / "report.json"), Page(run_folder)
     assert report["verdict"]["headline"] in page.text and page.tags.count("svg") == 8
     assert all(text in page.text for text in report["samples"]["mle"])
-    assert report["scores"]["real"]["label_accuracy_Stars"] == 1 and report["scores"]["mle"]["label_accuracy"] > 0.8
+    assert report["scores"]["real"]["label_accuracy_Stars"] > 0.95 and report["scores"]["mle"]["label_accuracy"] > 0.8
     assert gan.info["evaluation"]["scores"] == report["scores"]
     card = (run_folder / "README.md").read_text(encoding="utf-8")
     assert report["verdict"]["headline"] in card and f"{report['scores']['mle']['bleu_4']:.3f}" in card

@@ -30,7 +30,7 @@ def test_the_policy_gradient_equals_the_enumerated_one(players, all_sequences, e
     weights = advantages(
         monte_carlo_rewards(generator, toy_reward, samples, num_rollouts=1)
         if from_rollouts
-        else sequence_rewards(generator, toy_reward, samples),
+        else sequence_rewards(generator, toy_reward, samples, samples[:, :0]),
         scored_mask(generator, samples),
         # In pairs, a baseline that included the row itself would halve the gradient.
         groups=torch.arange(count) // 2 if baseline else None,

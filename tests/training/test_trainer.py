@@ -6,31 +6,12 @@ import signal
 
 import pytest
 import torch
-from transformers import HfArgumentParser, Trainer, TrainerCallback
+from transformers import EarlyStoppingCallback, HfArgumentParser, Trainer, TrainerCallback
 
-from hf_seqgan import InputError, SeqGANTrainer, SeqGANTrainingArguments
+from hf_seqgan import InputError, SeqGAN, SeqGANTrainer, SeqGANTrainingArguments
 from hf_seqgan.errors import TrainingError
 from hf_seqgan.models.sampling import sample_sequences
 from hf_seqgan.training.selection import improves
-
-
-@pytest.fixture
-def make_trainer(players, tiny, tmp_path):
-    def make(folder="run", callbacks=None, reward_function=None, rows=96, dropout=0.1, **settings):
-        teacher, _ = players(8, seed=5)
-        sequences = sample_sequences(teacher, rows + 24, max_new_tokens=6).tolist()
-        data = [{"input_ids": [token for token in row if token]} for row in sequences]
-        settings = tiny | {"num_train_epochs": 1, "output_dir": str(tmp_path / folder)} | settings
-        return SeqGANTrainer(
-            *players(8, dropout=dropout),
-            SeqGANTrainingArguments.pick(settings),
-            train_dataset=data[:rows],
-            eval_dataset=data[rows:],
-            callbacks=callbacks,
-            reward_function=reward_function,
-        )
-
-    return make
 
 
 def weights(trainer):
@@ -100,7 +81,7 @@ def test_a_collapsing_generator_is_not_kept(make_trainer):
         adversarial_learning_rate=0.05,
     )
     trainer.train()
-    selection = trainer.record["selection"]
+    selection = trainer.kept.selection
     assert selection["last"]["merit"] > selection["mle"]["merit"] + 1
     assert same(trainer.model.state_dict(), trainer.mle_model.state_dict())
     assert selection["kept_step"] == 0
@@ -108,9 +89,9 @@ def test_a_collapsing_generator_is_not_kept(make_trainer):
 
 def test_only_a_clear_gain_without_collapse_or_copying_improves():
     mle = {"nll": 2.0, "copy_rate": 0.01, "merit": 0.5, "length": 10}
-    assert improves(mle | {"merit": 0.6, "nll": 2.1}, mle, mle, 0.15)
+    assert improves({"last": mle | {"merit": 0.6, "nll": 2.1}, "kept": mle, "mle": mle}, 0.15)
     for change in ({"merit": 0.505}, {"nll": 2.2}, {"copy_rate": 0.2}, {"length": 13}):
-        assert not improves(mle | {"merit": 0.9} | change, mle, mle, 0.15)
+        assert not improves({"last": mle | {"merit": 0.9} | change, "kept": mle, "mle": mle}, 0.15)
 
 
 def test_accumulation_gives_the_weights_of_the_larger_batch(make_trainer):
@@ -120,16 +101,18 @@ def test_accumulation_gives_the_weights_of_the_larger_batch(make_trainer):
     torch.testing.assert_close(small.model.state_dict(), large.model.state_dict(), atol=1e-4, rtol=0)
 
 
-def test_bf16_follows_the_full_precision_run(make_trainer):
-    from accelerate.state import AcceleratorState
-
-    losses = []
-    for bf16 in (True, False):
-        trainer = make_trainer(str(bf16), bf16=bf16)
+def test_bf16_lowers_the_precision_of_losses_and_follows_the_full_precision_run(make_trainer):
+    def train(bf16):
+        trainer, types = make_trainer(str(bf16), bf16=bf16), set()
+        trainer.discriminator.highway.register_forward_hook(
+            lambda _, __, out: types.add((out.requires_grad, out.dtype))
+        )
         trainer.train()
-        losses.append(trainer.record["mle_nll"])
-        AcceleratorState._reset_state(True)
-    assert losses[0] == pytest.approx(losses[1], abs=0.02)
+        return types, trainer.kept.selection["mle"]["nll"]
+
+    (half, half_nll), (full, full_nll) = train(True), train(False)
+    assert half == {(True, torch.bfloat16), (False, torch.float32)} and {dtype for _, dtype in full} == {torch.float32}
+    assert half_nll == pytest.approx(full_nll, abs=0.02)
 
 
 def test_a_corpus_smaller_than_a_batch_trains(make_trainer):
@@ -147,7 +130,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(make_trainer, step):
     resumed = make_trainer(**settings)
     resumed.train(resume_from_checkpoint=True)
     assert all(map(same, weights(unbroken), weights(resumed)))
-    assert resumed.record == unbroken.record
+    assert resumed.kept.selection == unbroken.kept.selection
 
 
 @pytest.mark.parametrize("fault", ["not finite", "disk full"])
@@ -160,7 +143,7 @@ def test_a_fault_stops_training_and_spares_the_last_checkpoint(make_trainer, tmp
             torch, "save", full_disk
         )
 
-    with pytest.raises(TrainingError, match=fault):
+    with pytest.raises(TrainingError, match=r"not finite|No space left"):
         make_trainer(callbacks=[At(4, strike)]).train()
     monkeypatch.undo()
     assert [path.name for path in (tmp_path / "run").iterdir()] == ["checkpoint-3"]
@@ -175,18 +158,47 @@ def test_a_checkpoint_that_does_not_fit_is_refused_with_the_reason(make_trainer,
     (folder / "optimizer.pt").write_bytes(b"")
     with pytest.raises(InputError, match=r"damaged: optimizer\.pt"):
         make_trainer().train(resume_from_checkpoint=True)
-    (folder / "manifest.json").write_text(json.dumps({"format_version": 99}))
-    with pytest.raises(InputError, match="newer format"):
-        make_trainer().train(resume_from_checkpoint=str(folder))
+    for version, message in ((99, "newer format"), (1, r"0\.2\.0 can finish")):
+        (folder / "manifest.json").write_text(json.dumps({"format_version": version}))
+        with pytest.raises(InputError, match=message):
+            make_trainer().train(resume_from_checkpoint=str(folder))
 
 
 @pytest.mark.parametrize(
     "settings",
-    [{"num_rollouts": 0}, {"learning_rate": float("nan")}, {"recipe": "other"}, {"rollout_lag": 2}, {"max_steps": 5}],
+    [
+        *({"num_rollouts": 0}, {"learning_rate": float("nan")}, {"recipe": "other"}, {"rollout_lag": 2}),
+        *({"max_steps": 5}, {"metric_for_best_model": "loss"}, {"eval_on_start": True}, {"save_strategy": "best"}),
+        *({"lr_scheduler_type": "reduce_lr_on_plateau"}, {"torch_compile": True}, {"save_only_model": True}),
+    ],
 )
 def test_nonsense_settings_are_refused_by_name(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         SeqGANTrainingArguments(**settings)
+
+
+@pytest.mark.parametrize(("name", "value"), [("MIXED_PRECISION", "fp16"), ("USE_DEEPSPEED", "true")])
+def test_what_a_launcher_sets_is_refused_too(name, value, monkeypatch):
+    monkeypatch.setenv(f"ACCELERATE_{name}", value)
+    with pytest.raises(InputError, match=name.lower()):
+        SeqGANTrainingArguments()
+
+
+def test_a_callback_that_stops_an_early_phase_leaves_no_finished_run(make_trainer):
+    class Stop(TrainerCallback):
+        def on_step_end(self, args, state, control, **kwargs):
+            control.should_training_stop = state.global_step == 4
+
+    with pytest.raises(TrainingError, match="in the mle phase"):
+        make_trainer(callbacks=[Stop()]).train()
+    assert make_trainer().train(resume_from_checkpoint=True).global_step == 16
+
+
+@pytest.mark.parametrize("settings", [{"eval_strategy": "steps", "eval_steps": 5}, {"optim": "sgd"}, {"data_seed": 3}])
+def test_stock_options_take_effect(make_trainer, settings):
+    plain, changed = make_trainer("plain"), make_trainer("changed", **settings)
+    plain.train(), changed.train()
+    assert changed.state.global_step == 16 and plain.history[:-1] != changed.history[:-1]
 
 
 def test_the_stock_parser_and_replace_build_the_same_arguments():
@@ -201,13 +213,13 @@ def test_a_second_adversarial_phase_keeps_the_mle_model(make_trainer):
     before = weights(trainer)
     trainer.train_adversarial()
     assert list(map(same, before, weights(trainer))) == [False, False, True]
-    assert trainer.record["selection"]["kept_step"] == 8
+    assert trainer.kept.selection["kept_step"] == 8
 
 
 def test_the_saved_pair_is_the_one_that_was_measured(make_trainer):
     trainer = make_trainer(nll_tolerance=0, adversarial_learning_rate=0.5)
     trainer.train()
-    selection = trainer.record["selection"]
+    selection = trainer.kept.selection
     assert trainer.evaluate()["eval_adversarial/heldout_auc"] == selection["kept"]["heldout_auc"]
     assert selection["kept"]["heldout_auc"] != selection["last"]["heldout_auc"]
     with pytest.raises(InputError, match="own eval_dataset"):
@@ -223,7 +235,7 @@ def test_another_runs_files_are_left_alone(make_trainer):
     first.save_model(), first.save_model()
     with pytest.raises(InputError, match="another run's checkpoints"):
         make_trainer().train()
-    with pytest.raises(InputError, match="already holds a model"):
+    with pytest.raises(InputError, match="already holds a run"):
         make_trainer().save_model()
 
 
@@ -235,6 +247,7 @@ def test_another_runs_files_are_left_alone(make_trainer):
         ([[1, 3, 2]], False, {}, "in the discriminator"),
         ([[1, 3, 2]], True, {"reward_function": 3}, "reward_function"),
         ([[1, 3, 2]], True, {"optimizers": (None, None)}, "optimizers"),
+        ([[1, 3, 2]], True, {"callbacks": [EarlyStoppingCallback()]}, "EarlyStoppingCallback"),
     ],
 )
 def test_what_would_train_wrongly_is_refused_at_once(players, tmp_path, rows, discriminator_ends, options, message):
@@ -250,3 +263,22 @@ def test_generate_writes_texts_as_long_as_the_data(players, tmp_path):
     args = SeqGANTrainingArguments(output_dir=str(tmp_path))
     SeqGANTrainer(generator, discriminator, args, train_dataset=data, eval_dataset=data)
     assert generator.generate().shape == (1, 28)
+
+
+@pytest.mark.parametrize("end", [True, False])
+def test_what_save_model_writes_is_a_run_whose_texts_are_token_ids(players, tmp_path, end):
+    generator, discriminator = players(12, end, attributes=(2,))
+    ids = [1, 11, 3, 2] if end else [0, 11, 0, 3]
+    rows = [{"input_ids": ids, "attribute_ids": [1]}]
+    args = SeqGANTrainingArguments(output_dir=str(tmp_path))
+    SeqGANTrainer(generator, discriminator, args, train_dataset=rows, eval_dataset=rows).save_model()
+    gan, text = SeqGAN.from_pretrained(tmp_path), "11 3" if end else "11 0 3"
+    inputs = {"input_ids": torch.tensor([ids]), "attribute_ids": torch.tensor([[1]])}
+    assert gan.nll({"text": [text], "column 0": ["1"]}) == pytest.approx(
+        generator(**inputs, labels=inputs["input_ids"]).loss.item()
+    )
+    assert gan.score([text], attributes={"column 0": 1}) == pytest.approx(
+        [discriminator(**inputs).logits.softmax(1)[0, 1].item()]
+    )
+    samples = gan.sample(50, seed=0)
+    assert set(samples["column 0"]) == {"1"} and (end or {len(text.split()) for text in samples["text"]} == {3})

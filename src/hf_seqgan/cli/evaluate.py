@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from hf_seqgan.cli.flags import add_flags, add_reading_flags, given_settings
+from hf_seqgan.devices import DeviceSettings
 from hf_seqgan.errors import InputError
 from hf_seqgan.evaluation.settings import EvaluationSettings
 
-RUN_ONLY = ("n", "temperature", "candidates", "model")
+RUN_ONLY = ("n", "temperature", "candidates", "model", "device")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--candidates", type=int, help="Texts of which a run's discriminator picks each sample.")
     parser.add_argument("--model", choices=("seqgan", "mle"), help="Which of a run's generators to sample.")
     parser.add_argument("--json", action="store_true", help="Print one flat JSON object.")
-    add_flags(parser, EvaluationSettings)
+    add_flags(parser, EvaluationSettings, DeviceSettings)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -41,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
 def _score_run(args: argparse.Namespace, settings: dict[str, Any]) -> dict[str, Any]:
     from hf_seqgan.seqgan import SeqGAN
 
-    gan = SeqGAN.from_pretrained(args.samples)
+    gan = SeqGAN.from_pretrained(args.samples, device=settings.pop("device", None))
     args.text_column = args.text_column or gan.schema.text_column
 
     def read(source: str) -> dict[str, list[str]]:

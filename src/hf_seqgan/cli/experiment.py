@@ -4,9 +4,14 @@ import argparse
 import importlib
 
 from hf_seqgan.cli.flags import add_flags, given_settings
-from hf_seqgan.experiments.image_settings import DigitsSettings, ModeCollapseSettings
-from hf_seqgan.experiments.settings import ExperimentSettings
-from hf_seqgan.experiments.text_settings import BatchSizeSettings, CocoSettings, OracleSettings
+from hf_seqgan.experiments.settings import (
+    BatchSizeSettings,
+    CocoSettings,
+    DigitsSettings,
+    ExperimentSettings,
+    ModeCollapseSettings,
+    OracleSettings,
+)
 
 EXPERIMENTS: dict[str, type[ExperimentSettings]] = {
     "oracle": OracleSettings,

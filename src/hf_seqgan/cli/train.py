@@ -7,10 +7,11 @@ import os
 from hf_seqgan.cli.flags import add_flags, choose_output_dir, given_settings
 from hf_seqgan.data.settings import CorpusSettings
 from hf_seqgan.data.tokenizer_settings import TokenizerSettings
-from hf_seqgan.engine.settings import GameSettings
+from hf_seqgan.devices import DeviceSettings
+from hf_seqgan.engine.settings import RunSettings
 from hf_seqgan.training.settings import ModelSettings, PhaseSettings
 
-SETTINGS = (GameSettings, CorpusSettings, TokenizerSettings, ModelSettings, PhaseSettings)
+SETTINGS = (RunSettings, DeviceSettings, CorpusSettings, TokenizerSettings, ModelSettings, PhaseSettings)
 
 logger = logging.getLogger(__name__)
 

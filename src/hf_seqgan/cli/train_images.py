@@ -4,10 +4,11 @@ import argparse
 import logging
 
 from hf_seqgan.cli.flags import add_flags, choose_output_dir, given_settings
-from hf_seqgan.engine.settings import GameSettings
+from hf_seqgan.devices import DeviceSettings
+from hf_seqgan.engine.settings import RunSettings
 from hf_seqgan.images.settings import ImageSettings, ImageTrainingSettings
 
-SETTINGS = (GameSettings, ImageSettings, ImageTrainingSettings)
+SETTINGS = (RunSettings, DeviceSettings, ImageSettings, ImageTrainingSettings)
 
 logger = logging.getLogger(__name__)
 
@@ -20,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     settings = given_settings(args, *SETTINGS)
 
-    from hf_seqgan.images.gan import SAMPLES, ImageGAN
+    from hf_seqgan.images.gan import ImageGAN
 
     choose_output_dir(settings, args.source)
     ImageGAN.fit(args.source, **settings)
-    logger.info(f"The run is in {settings['output_dir']}. Its {SAMPLES} shows samples, unpicked.")
+    logger.info(f"The run is in {settings['output_dir']}. Its samples.png shows samples, unpicked.")

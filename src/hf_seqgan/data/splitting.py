@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hf_seqgan.data.sameness import fingerprints
 from hf_seqgan.data.settings import CorpusSettings
 from hf_seqgan.data.texts import codes, keep_rows
 from hf_seqgan.errors import InputError
@@ -16,7 +17,7 @@ def hold_out(table: pa.Table, text: str, attributes: list[str], settings: Corpus
     """Split at random. Copies of a text move together, and the last rows of a value stay in training."""
     share = settings.validation_share
     wanted = max(1, round(len(table) * share if share else min(len(table) * DEFAULT_SHARE, DEFAULT_MAX_ROWS)))
-    groups = codes(_text_keys(table[text]))
+    groups = pa.array(_text_keys(table[text])).dictionary_encode().indices.to_numpy()
     sizes = np.bincount(groups)
     rows_by_group, ends = np.argsort(groups, kind="stable"), np.cumsum(sizes)
     # (rows, 1 + A): one numbering of the values of all columns. Every row has value 0, so training is never emptied.
@@ -46,8 +47,8 @@ def restrict_validation(
     validation: pa.Table, train: pa.Table, text: str, attributes: list[str], summary: list[str]
 ) -> pa.Table:
     """Drop those of the user's own validation rows that would leak, or that the models could not read."""
-    seen = pc.is_in(_text_keys(validation[text]), _text_keys(train[text]).combine_chunks())
-    validation = keep_rows(validation, pc.invert(seen), "validation texts that also stand in training", summary)
+    seen = np.isin(_text_keys(validation[text]), _text_keys(train[text]))
+    validation = keep_rows(validation, ~seen, "validation texts that also stand in training", summary)
     for column in attributes:
         known = pc.is_in(validation[column], pc.unique(train[column]))
         validation = keep_rows(validation, known, f"validation texts whose {column!r} is not in training", summary)
@@ -56,7 +57,5 @@ def restrict_validation(
     return validation
 
 
-def _text_keys(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Texts that differ only in case or spacing count as copies."""
-    chunks = (pc.replace_substring_regex(pc.utf8_lower(chunk), r"\s\s+|[\t\n]", " ") for chunk in texts.chunks)
-    return pa.chunked_array(chunks, texts.type)
+def _text_keys(texts: pa.ChunkedArray) -> np.ndarray:
+    return fingerprints(text for chunk in texts.chunks for text in chunk.to_pylist())

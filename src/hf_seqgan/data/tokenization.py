@@ -8,13 +8,14 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import regex
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
-from transformers import PreTrainedTokenizerFast
+from transformers import PreTrainedConfig, PreTrainedTokenizerFast
 
 from hf_seqgan.data.letters import JOINER, LETTER, SPACED_LETTER, UNSPACED, WORD
-from hf_seqgan.data.tokenizer_settings import TokenizerKind, TokenizerSettings
+from hf_seqgan.data.tokenizer_settings import KINDS, TokenizerKind, TokenizerSettings
 from hf_seqgan.errors import InputError
 
 SPECIAL_TOKENS = PAD, BOS, EOS, UNK = "<pad>", "<s>", "</s>", "<unk>"
@@ -41,26 +42,38 @@ def train_tokenizer(
     Only `word` and `char` with a `vocab_size` can leave a part of `texts` unknown.
     """
     settings = TokenizerSettings(tokenizer=tokenizer, vocab_size=vocab_size)
+    if tokenizer not in KINDS:
+        raise InputError(f"tokenizer should be one of {', '.join(KINDS)}, but it is {tokenizer!r}.")
     texts = [] if isinstance(texts, str) else list(texts)
     if not any(texts) or not all(isinstance(text, str) for text in texts):
         raise InputError("A tokenizer needs a list of strings to learn from, not all of them empty.")
     backend = _train_backend(texts, settings.tokenizer, settings.vocab_size)
     if settings.vocab_size and backend.get_vocab_size() > settings.vocab_size:
         raise InputError(f"vocab_size must be at least {backend.get_vocab_size()} to hold every character of the text.")
-    backend.post_processor = processors.TemplateProcessing(
-        f"{BOS} $A", special_tokens=[(BOS, backend.token_to_id(BOS))]
+    return _wrapped(backend, pad_token=PAD, bos_token=BOS, eos_token=EOS, unk_token=UNK)
+
+
+def adopt_tokenizer(given: PreTrainedTokenizerFast) -> PreTrainedTokenizerFast:
+    """A user's tokenizer, copied and made to behave like one from `train_tokenizer`."""
+    if not hasattr(given, "backend_tokenizer"):
+        raise InputError(f"tokenizer should be a kind, a Hub name or a fast tokenizer, not {given!r:.60}.")
+    start, end = given.bos_token or given.cls_token or BOS, given.eos_token or given.sep_token or EOS
+    backend = copy.deepcopy(given.backend_tokenizer)
+    backend.no_padding()
+    backend.no_truncation()
+    return _wrapped(
+        backend, bos_token=start, eos_token=end, pad_token=given.pad_token or PAD, unk_token=given.unk_token
     )
-    return PreTrainedTokenizerFast(
-        tokenizer_object=backend,
-        pad_token=PAD,
-        bos_token=BOS,
-        eos_token=EOS,
-        unk_token=UNK,
-        padding_side="left",
-        split_special_tokens=True,
-        clean_up_tokenization_spaces=False,
-        model_input_names=["input_ids", "attention_mask"],
-    )
+
+
+def id_tokenizer(config: PreTrainedConfig) -> PreTrainedTokenizerFast:
+    """For models that come without one: a text is its token ids with spaces between them."""
+    roles = {"bos_token": BOS, "pad_token": PAD, "eos_token": EOS} if config.eos_token_id is not None else {}
+    ids = {role: id for role in roles if (id := getattr(config, f"{role}_id")) is not None}
+    names = {id: str(id) for id in range(config.vocab_size)} | {id: roles[role] for role, id in ids.items()}
+    backend = Tokenizer(models.WordLevel({name: id for id, name in names.items()}))
+    backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    return _wrapped(backend, names[config.bos_token_id], **{role: names[id] for role, id in ids.items()})
 
 
 def with_end_token(tokenizer: PreTrainedTokenizerFast) -> PreTrainedTokenizerFast:
@@ -69,25 +82,22 @@ def with_end_token(tokenizer: PreTrainedTokenizerFast) -> PreTrainedTokenizerFas
     closed.padding_side = "right"
     closed.split_special_tokens = True
     closed.init_kwargs |= {"padding_side": "right", "split_special_tokens": True}
-    start, end = ((tokenizer.convert_ids_to_tokens(id), id) for id in _frame_ids(tokenizer))
-    closed.backend_tokenizer.post_processor = processors.TemplateProcessing(
-        [start[0], "$A", end[0]], special_tokens=[start, end]
-    )
+    _set_frame(closed.backend_tokenizer, *_frame_ids(tokenizer))
     return closed
 
 
-def encode_texts(tokenizer: PreTrainedTokenizerFast, texts: Iterable[str]) -> list[list[int]]:
-    """The start token, the tokens and the end token of each text."""
+def encode_texts(tokenizer: PreTrainedTokenizerFast, texts: Iterable[str], closed: bool = True) -> list[list[int]]:
+    """The start token and the tokens of each text and, if it is `closed`, the end token."""
     backend = copy.deepcopy(tokenizer.backend_tokenizer)  # Calls to `tokenizer` leave their padding set on its own.
     backend.no_padding()
     backend.no_truncation()
     backend.encode_special_tokens = True
-    start, end = _frame_ids(tokenizer)
+    start, *end = _frame_ids(tokenizer)[: 1 + closed]
     shared = list(range(len(tokenizer)))  # One int object an id, not one a token, saves most of the memory.
     remaining, rows = iter(texts), []
     while batch := list(itertools.islice(remaining, _BATCH_SIZE)):
         for encoding in backend.encode_batch_fast(batch, add_special_tokens=False):
-            rows.append([start, *map(shared.__getitem__, encoding.ids), end])
+            rows.append([start, *map(shared.__getitem__, encoding.ids), *end])
     return rows
 
 
@@ -112,15 +122,34 @@ def encode_split(
 
 
 def decode_texts(tokenizer: PreTrainedTokenizerFast, ids: list[list[int]]) -> list[str]:
-    """The text of each row, without special tokens or surrounding space."""
-    return [text.strip() for text in tokenizer.backend_tokenizer.decode_batch(ids, skip_special_tokens=True)]
+    """The text after each row's start token, without special tokens or surrounding space."""
+    return [text.strip() for text in tokenizer.backend_tokenizer.decode_batch([row[1:] for row in ids])]
 
 
-def _frame_ids(tokenizer: PreTrainedTokenizerFast) -> tuple[int, int]:
+def _frame_ids(tokenizer: PreTrainedTokenizerFast) -> list[int]:
+    """The start token, and the end token unless sequences have a fixed length."""
     start, end = tokenizer.bos_token_id, tokenizer.eos_token_id
-    if end is None:
-        raise InputError("The tokenizer has no end token. Set its eos_token.")
-    return end if start is None else start, end
+    return tokenizer("").input_ids[:1] if end is None else [end if start is None else start, end]
+
+
+def _set_frame(backend: Tokenizer, start: int, *end: int) -> None:
+    frame = [(backend.id_to_token(id), id) for id in (start, *end)]
+    pieces = [frame[0][0], "$A", *(token for token, _ in frame[1:])]
+    backend.post_processor = processors.TemplateProcessing(pieces, special_tokens=frame)
+
+
+def _wrapped(backend: Tokenizer, start: Any = None, **special_tokens: Any) -> PreTrainedTokenizerFast:
+    """Adds the start token and pads on the left, as `generate()` expects."""
+    backend.add_special_tokens(list(filter(None, special_tokens.values())))
+    _set_frame(backend, backend.get_vocab()[start or special_tokens["bos_token"]])
+    return PreTrainedTokenizerFast(
+        tokenizer_object=backend,
+        padding_side="left",
+        split_special_tokens=True,
+        clean_up_tokenization_spaces=False,
+        model_input_names=["input_ids", "attention_mask"],
+        **special_tokens,
+    )
 
 
 def _train_backend(texts: list[str], kind: TokenizerKind, vocab_size: int | None) -> Tokenizer:

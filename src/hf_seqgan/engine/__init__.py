@@ -1,1 +1,1 @@
-"""What any two-player training shares: the loop, its phases, checkpoints and the diagnostics of the game."""
+"""Two models on the stock `Trainer` loop. Every workaround for that loop is in this package."""

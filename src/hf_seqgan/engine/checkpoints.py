@@ -14,7 +14,7 @@ from hf_seqgan.errors import InputError
 
 STAGING = ".staging"
 MANIFEST = "manifest.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def publish(staged: Path, setup: Mapping[str, Any], keep: int | None) -> None:
@@ -22,7 +22,7 @@ def publish(staged: Path, setup: Mapping[str, Any], keep: int | None) -> None:
     staging, run = staged.parent, staged.parent.parent
     manifest = {"format_version": FORMAT_VERSION, "setup": setup, "checksums": _checksums(staged)}
     (staged / MANIFEST).write_text(json.dumps(manifest, indent=2))
-    for file in staged.iterdir():
+    for file in filter(Path.is_file, staged.rglob("*")):
         with file.open("r+b") as stream:
             os.fsync(stream.fileno())
     # After resuming from an earlier step, later checkpoints belong to an abandoned branch.
@@ -35,26 +35,27 @@ def publish(staged: Path, setup: Mapping[str, Any], keep: int | None) -> None:
     shutil.rmtree(staging)
 
 
-def find(run: Path, requested: Any, setup: Mapping[str, Any]) -> Path | None:
-    """The checkpoint to resume from, checked. None if the last one was asked for and there is none yet."""
-    if requested is not True:
-        folder = Path(requested)
-    elif found := _checkpoints(run):
-        folder = found[-1]
-    else:
-        return None
+def find(run: Path, requested: Any) -> Path | None:
+    """The checkpoint to resume from. True asks for the last one, if there is any."""
+    if requested is True:
+        return next(reversed(_checkpoints(run)), None)
+    return Path(requested) if requested else None
+
+
+def verify(folder: Path, setup: Mapping[str, Any]) -> None:
     try:
         manifest = json.loads((folder / MANIFEST).read_text())
     except (OSError, ValueError) as error:
         raise InputError(f"{folder} is not a checkpoint: its {MANIFEST} is missing or unreadable.") from error
     if manifest["format_version"] > FORMAT_VERSION:
         raise InputError(f"{folder} was written in a newer format. Upgrade hf-seqgan.")
+    if manifest["format_version"] < FORMAT_VERSION:
+        raise InputError(f"Only hf-seqgan 0.2.0 can finish {folder}. Its generator still opens with from_pretrained.")
     checksums = _checksums(folder)
     for name, checksum in manifest["checksums"].items():
         if checksums.get(name) != checksum:
             raise InputError(f"{folder} is damaged: {name} is missing or has changed.")
     require_same(folder, manifest["setup"], setup)
-    return folder
 
 
 def require_same(folder: Path, saved: Mapping[str, Any], setup: Mapping[str, Any]) -> None:
@@ -77,4 +78,4 @@ def _step(checkpoint: Path) -> int:
 
 
 def _checksums(folder: Path) -> dict[str, int]:
-    return {file.name: zlib.crc32(file.read_bytes()) for file in folder.iterdir() if file.is_file()}
+    return {str(f.relative_to(folder)): zlib.crc32(f.read_bytes()) for f in folder.rglob("*") if f.is_file()}

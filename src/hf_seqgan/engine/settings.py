@@ -1,4 +1,4 @@
-"""The settings that every two-player run has. Most are `transformers.TrainingArguments` with other defaults."""
+"""The settings that every run has. Most are `transformers.TrainingArguments` with other defaults."""
 
 from dataclasses import dataclass
 
@@ -6,14 +6,14 @@ from hf_seqgan.settings import Settings, setting
 
 
 @dataclass
-class GameSettings(Settings):
+class RunSettings(Settings):
     """The run."""
 
     output_dir: str | None = setting(None, "Folder for the run. Nothing in it is overwritten.")
     seed: int = setting(0, "Seed of all randomness.", ge=0, lt=2**32)
     gradient_accumulation_steps: int = setting(1, "Batches summed into one update.", ge=1)
     bf16: bool = setting(False, "Compute the losses in bfloat16.")
-    use_cpu: bool = setting(False, "Stay on the CPU even if there is a GPU.")
+    use_cpu: bool | None = setting(None, "Stay on the CPU even if there is a GPU.")
     report_to: list[str] | str | None = setting("none", "Trackers, such as tensorboard or wandb.")
     logging_steps: float = setting(10, "Steps between log entries.", gt=0)
     save_steps: float = setting(500, "Steps between checkpoints; each evaluation writes one too.", gt=0)

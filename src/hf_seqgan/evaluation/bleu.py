@@ -26,7 +26,7 @@ def mean_by_order(scores: dict[int, np.ndarray]) -> dict[int, float]:
 
 
 class BleuPool:
-    """References, counted once. Both methods return one score a sentence for each order from 2 up."""
+    """References, counted once. Scores come one a sentence for each order from 2 up."""
 
     def __init__(self, references: Sentences, max_order: int = 5) -> None:
         if max_order < 2:
@@ -41,6 +41,11 @@ class BleuPool:
         counts, lengths = self.index.count(samples), lengths_of(samples)
         limits = [most[found.ngram] for most, found in zip(self._most, counts, strict=True)]
         return _combine(counts, limits, lengths, _closest_lengths(lengths, self.index.lengths, own_copies=0))
+
+    def distinct(self) -> list[float]:
+        """The share of different n-grams, for each order from 1 up."""
+        pairs = zip(self.index.sizes, self.index.counts, strict=True)
+        return [size / max(1, int(counts.times.sum())) for size, counts in pairs]
 
     def score_members(self) -> dict[int, np.ndarray]:
         """BLEU of each sentence of the pool against the rest of it."""

@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 import regex
 
+from hf_seqgan.data.sameness import fingerprints
 from hf_seqgan.evaluation.ngrams import lengths_of, positions_in
 from hf_seqgan.evaluation.words import LETTER, UNSPACED
 
@@ -15,29 +16,25 @@ _WORD = regex.compile(rf"{LETTER}+|{UNSPACED}", regex.V1)
 
 
 class CopyFinder:
-    """A copy equals a training text but for spacing.
+    """A copy equals a training text but for case and spacing.
 
-    A near copy, which includes copies, may also differ in case and punctuation. If both texts have `MIN_WORDS` words,
+    A near copy, which includes copies, may also differ in punctuation. If both texts have `MIN_WORDS` words,
     it may have one word added, dropped or replaced as well. An empty text copies nothing.
     """
 
     def __init__(self, training: Sequence[str]) -> None:
-        self._texts = set(map(_unspaced, training)) - {""}
+        self._texts = np.unique(fingerprints(filter(str.strip, training)))
         self._patterns = np.concatenate([patterns for _, patterns in _hole_patterns(list(dict.fromkeys(training)))])
         self._patterns.sort()
 
     def find(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Whether each text is a copy, and whether it is a near copy."""
-        exact = np.array([_unspaced(text) in self._texts for text in texts], dtype=bool)
+        exact = positions_in(self._texts, fingerprints(texts)) >= 0
         near = exact.copy()
         for rows, patterns in _hole_patterns(texts):
             order = patterns.argsort()  # searching in order spares the cache
             near[rows[order][positions_in(self._patterns, patterns[order]) >= 0]] = True
         return exact, near
-
-
-def _unspaced(text: str) -> str:
-    return "".join(text.split())
 
 
 def _hole_patterns(texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:

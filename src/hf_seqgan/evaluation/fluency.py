@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import torch
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from hf_seqgan.errors import InputError
+from hf_seqgan.models.language_model import reads_ahead
+from hf_seqgan.models.loading import load_language_model, load_tokenizer
 
 BATCH_TOKENS = 512  # logits take this many times the vocabulary size
 
@@ -17,15 +18,8 @@ class FluencyModel:
     """Any causal language model, by Hub name or folder."""
 
     def __init__(self, name: str) -> None:
-        try:
-            self._model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
-            self._tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"Cannot load the fluency model {name!r}: {str(error).splitlines()[0]}") from error
-        # A masked model such as BERT loads too, and would see the token that it is asked for.
-        with torch.inference_mode():
-            one, other = self._model(input_ids=torch.tensor([[1, 2], [1, 3]])).logits[:, 0]
-        if not torch.allclose(one, other, atol=1e-4):
+        self._model, self._tokenizer = load_language_model(name), load_tokenizer(name)
+        if reads_ahead(self._model):
             raise InputError(f"The fluency model {name!r} reads ahead. Give a causal language model, such as GPT-2.")
         starts = (self._tokenizer.bos_token_id, self._tokenizer.eos_token_id)
         self._start = [token for token in starts if token is not None][:1]

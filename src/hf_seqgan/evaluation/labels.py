@@ -80,11 +80,14 @@ class Judge:
 
     def accuracy(self, texts: Sequence[str], labels: Labels) -> dict[str, float]:
         """The share of texts in which the judge finds the given value, for each column of `labels`."""
+        return {name: float(values.mean()) for name, values in self.hits(texts, labels).items()}
+
+    def hits(self, texts: Sequence[str], labels: Labels) -> dict[str, np.ndarray]:
         columns = _checked(texts, labels)
         for name in columns.keys() - self._models.keys():
             raise InputError(f"The judge was not trained on the column {name!r}.")
         predicted = self.predict(texts)
-        return {name: float(np.mean(values == predicted[name])) for name, values in columns.items()}
+        return {name: values == predicted[name] for name, values in columns.items()}
 
 
 def _terms(text: str) -> list[str]:

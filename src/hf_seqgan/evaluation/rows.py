@@ -31,10 +31,10 @@ def draw_rows(num_rows: int, size: int, seed: int) -> list[int]:
     return sorted(np.random.default_rng(seed).permutation(num_rows)[:size].tolist())
 
 
-def as_rows(
-    source: Any, role: str, text_column: str | None, attribute_columns: Sequence[str], labels_optional: bool = False
-) -> Rows:
+def as_rows(source: Any, role: str, text_column: str | None, attribute_columns: Sequence[str]) -> Rows:
     """Read a list of texts, a mapping of columns, a `Dataset` or a `DataFrame`. `role` names it in messages."""
+    if isinstance(source, Rows):
+        return source
     if hasattr(source, "column_names"):
         names = list(source.column_names)
     elif hasattr(source, "keys") and getattr(source, "ndim", 2) == 2:  # a pandas Series has keys, but is a list
@@ -45,7 +45,7 @@ def as_rows(
     if text_column is None:
         others = [name for name in names if name not in attribute_columns]
         text_column = others[0] if len(others) == 1 else "text"
-    if labels_optional and set(names).isdisjoint(attribute_columns):
+    if role == "training" and set(names).isdisjoint(attribute_columns):
         attribute_columns = ()
 
     def column(name: str) -> list[Any]:

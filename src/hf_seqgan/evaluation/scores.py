@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hf_seqgan.data.sameness import fingerprints
 from hf_seqgan.errors import InputError
-from hf_seqgan.evaluation.bleu import BleuPool, mean_by_order
+from hf_seqgan.evaluation.bleu import BleuPool
 from hf_seqgan.evaluation.copies import CopyFinder
+from hf_seqgan.evaluation.ngrams import lengths_of
 from hf_seqgan.evaluation.rows import Rows, as_rows
 from hf_seqgan.evaluation.settings import EvaluationSettings
 from hf_seqgan.evaluation.words import remove_padding, split_words
@@ -62,8 +64,8 @@ class SampleScorer:
         self._text_column = text_column
         self._columns = [attribute_columns] if isinstance(attribute_columns, str) else list(attribute_columns)
         self._references = self._read(references, "references")
-        self._training = None if training is None else self._read(training, "training", labels_optional=True)
-        self._pool = self._count(self._references)[1]
+        self._training = None if training is None else self._read(training, "training")
+        self._pool = BleuPool(split_words(self._references.texts, self.settings.tokenize), self.settings.max_order)
         self._real_usefulness: dict[int, Scores] = {}
 
     def score(self, samples: Any, *, skip: Collection[str] = ()) -> Scores:
@@ -90,37 +92,36 @@ class SampleScorer:
             "seed": self.settings.seed,
         }
 
-    def _read(self, source: Any, role: str, labels_optional: bool = False) -> Rows:
-        rows = as_rows(source, role, self._text_column, self._columns, labels_optional)
-        rows.texts = remove_padding(rows.texts, self.settings.pad_token)
+    def _read(self, source: Any, role: str) -> Rows:
+        rows = as_rows(source, role, self._text_column, self._columns)
+        rows = Rows(remove_padding(rows.texts, self.settings.pad_token), rows.labels)
         if role != "samples" and not any(map(str.strip, rows.texts)):
             raise InputError(f"Every text in {role} is empty.")
         return rows
 
-    def _count(self, rows: Rows) -> tuple[list[list[str]], BleuPool]:
-        words = split_words(rows.texts, self.settings.tokenize)
-        return words, BleuPool(words, self.settings.max_order)
-
     def _text_scores(self, rows: Rows) -> Scores:
-        words, pool = self._count(rows)
-        lengths, real_lengths = pool.index.lengths, self._pool.index.lengths
-        distinct = {
-            order: size / max(1, int(counts.times.sum()))
-            for order, (size, counts) in enumerate(zip(pool.index.sizes, pool.index.counts, strict=True), start=1)
-        }
-        return {
-            **_named("bleu", mean_by_order(self._pool.score(words))),
-            **_named("self_bleu", mean_by_order(pool.score_members())),
-            **_named("distinct", distinct),
-            "unique_rate": len(set(map(tuple, words))) / len(words),
+        words, size = split_words(rows.texts, self.settings.tokenize), self.settings.pool_size or len(rows)
+        # Variety falls as a pool grows, so it is measured in pools of one size.
+        parts = [slice(start, start + size) for start in range(0, max(1, len(rows) - size + 1), size)]
+        pools = [BleuPool(words[part], self.settings.max_order) for part in parts]
+        members, hashes = [pool.score_members() for pool in pools], fingerprints(rows.texts)
+        lengths, real_lengths = lengths_of(words), self._pool.index.lengths
+        scores: Scores = {}
+        for order, values in self._pool.score(words).items():
+            scores |= _estimate(f"bleu_{order}", values)
+            # A match raises the scores of both of its texts, which doubles the variance of their mean.
+            scores |= _estimate(f"self_bleu_{order}", np.concatenate([each[order] for each in members]), inflation=2)
+        return scores | {
+            **_named("distinct", dict(enumerate(np.mean([pool.distinct() for pool in pools], 0).tolist(), start=1))),
+            "unique_rate": fmean(len(set(hashes[part])) / len(hashes[part]) for part in parts),
             "empty_rate": float(np.mean(lengths == 0)),
             **_named("length", _spread(lengths)),
             **_named("real_length", _spread(real_lengths)),
-            "length_distance": _earth_movers_distance(lengths, real_lengths),
+            "length_distance": _length_distance(lengths, real_lengths),
         }
 
     def _copy_scores(self, rows: Rows) -> Scores:
-        return self._copy_rates(rows) | _named("real", self._real_copy_rates)
+        return self._copy_rates(rows) | _named("real", self.real_copy_rates)
 
     def _copy_rates(self, rows: Rows) -> Scores:
         exact, near = self._copy_finder.find(rows.texts)
@@ -132,13 +133,15 @@ class SampleScorer:
         return CopyFinder(self._training.texts)
 
     @cached_property
-    def _real_copy_rates(self) -> Scores:
+    def real_copy_rates(self) -> Scores:
         return self._copy_rates(self._references)
 
     def _label_scores(self, rows: Rows) -> Scores:
         known = {name: set(values) for name, values in self._references.labels.items()}
+        hits = self._judge.hits(rows.texts, rows.labels)
         return {
-            **_by_column("label_accuracy", self._judge.accuracy(rows.texts, rows.labels)),
+            **_estimate("label_accuracy", np.mean(list(hits.values()), axis=0)),
+            **_named("label_accuracy", {name: float(values.mean()) for name, values in hits.items()}),
             **self._real_label_scores,
             "unknown_label_rate": fmean(value not in known[name] for name in known for value in rows.labels[name]),
             "judge": "TF-IDF of word 1-2 grams and a linear SVM, trained on the references",
@@ -226,6 +229,11 @@ def _named(prefix: str, values: dict[Any, Any]) -> Scores:
     return {f"{prefix}_{key}": value for key, value in values.items()}
 
 
+def _estimate(name: str, values: np.ndarray, inflation: float = 1) -> Scores:
+    """The mean and its standard error."""
+    return {name: float(values.mean()), f"error_{name}": float(np.sqrt(inflation * values.var() / len(values)))}
+
+
 def _by_column(name: str, values: dict[str, float]) -> Scores:
     return {name: fmean(values.values())} | _named(name, values)
 
@@ -235,7 +243,7 @@ def _spread(lengths: np.ndarray) -> dict[str, float]:
     return {"mean": float(lengths.mean()), "std": float(lengths.std()), "p5": low, "median": median, "p95": high}
 
 
-def _earth_movers_distance(lengths: np.ndarray, others: np.ndarray) -> float:
-    size = max(lengths.max(), others.max()) + 1
-    surplus = np.bincount(lengths, minlength=size) / len(lengths) - np.bincount(others, minlength=size) / len(others)
-    return float(np.abs(surplus.cumsum()).sum())
+def _length_distance(lengths: np.ndarray, others: np.ndarray) -> float:
+    from scipy.stats import wasserstein_distance  # It takes half a second to import.
+
+    return float(wasserstein_distance(lengths, others))

@@ -12,6 +12,7 @@ class EvaluationSettings(Settings):
         "auto", "Units for BLEU and lengths: auto gives words and punctuation marks, and characters in Chinese."
     )
     max_order: int = setting(5, "The longest n-gram for BLEU and Self-BLEU.", ge=2, le=10)
+    pool_size: int | None = setting(None, "Measure variety within pools of this many samples. By default all.", ge=1)
     pad_token: str = setting("<pad>", "Padding to remove from all texts before scoring.")
     judge_rows: int = setting(20_000, "The most rows that a label classifier is trained on.", ge=1)
     fluency_model: str | None = setting(None, "Hub name or folder of a causal language model that scores fluency.")

@@ -7,7 +7,7 @@ import random
 import time
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from hf_seqgan.data.corpus import load_corpus
 from hf_seqgan.data.tokenization import encode_texts
@@ -15,14 +15,21 @@ from hf_seqgan.evaluation.bleu import BleuPool
 from hf_seqgan.experiments.captions import BLEU_COLUMNS, QUICK_TRAINING, Captions
 from hf_seqgan.experiments.curves import plot_curves
 from hf_seqgan.experiments.results import Results, Row
-from hf_seqgan.experiments.text_settings import BatchSizeSettings
+from hf_seqgan.experiments.settings import BatchSizeSettings
+from hf_seqgan.records import Selection
 from hf_seqgan.seqgan import SeqGAN
 from hf_seqgan.storage.folders import write_json
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
 from hf_seqgan.training.trainer import SeqGANTrainer
 
-PRETRAINING = {"per_device_train_batch_size": 1000, "num_train_epochs": 40, "learning_rate": 3e-2, "dropout": 0.1}
-PRETRAINING |= {"embedding_size": 48, "hidden_size": 64, "discriminator_steps": 300, "adversarial_steps": 0}
+PRETRAINING: dict[str, Any] = {"per_device_train_batch_size": 1000, "num_train_epochs": 40, "learning_rate": 3e-2}
+PRETRAINING |= {
+    "dropout": 0.1,
+    "embedding_size": 48,
+    "hidden_size": 64,
+    "discriminator_steps": 300,
+    "adversarial_steps": 0,
+}
 REAL_CAPTIONS, SHOWN_SAMPLES = 500, 5
 
 
@@ -70,7 +77,7 @@ class _Study:
         trainer = self._trainer("mle", discriminator_updates=0, adversarial_steps=1, adversarial_batch_size=2)
         trainer.train_adversarial(resume_from_checkpoint=True)
         self._write_details("mle", self.start, 0, [])
-        accuracy = trainer.record["selection"]["mle"]["heldout_accuracy"]
+        accuracy = cast(Selection, trainer.kept.selection)["mle"]["heldout_accuracy"]
         yield self.captions.score_run(self.start, 0) | {"discriminator_accuracy": accuracy}
 
     def adversarial(self, size: int, updates: int, mode: str, seed: int) -> Iterator[Row]:
@@ -91,7 +98,7 @@ class _Study:
         yield self.captions.score_run(gan, seed) | {
             "batch_size": size,
             "samples_seen": size * updates,
-            "discriminator_accuracy": trainer.record["selection"]["last"]["heldout_accuracy"],
+            "discriminator_accuracy": cast(Selection, trainer.kept.selection)["last"]["heldout_accuracy"],
             "seconds": seconds,
         }
 

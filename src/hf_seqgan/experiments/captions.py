@@ -6,12 +6,12 @@ from typing import Any
 from hf_seqgan.data.reading import read_rows
 from hf_seqgan.evaluation.scores import SampleScorer
 from hf_seqgan.experiments.results import Row
-from hf_seqgan.experiments.text_settings import CaptionSettings
+from hf_seqgan.experiments.settings import CaptionSettings
 from hf_seqgan.seqgan import SeqGAN
 
 BLEU_COLUMNS = [f"bleu_{order}" for order in range(2, 6)]
 QUICK_ROWS = 100
-QUICK_TRAINING = {"embedding_size": 16, "hidden_size": 16, "num_filters": (8,), "num_eval_samples": 20}
+QUICK_TRAINING: dict[str, Any] = {"embedding_size": 16, "hidden_size": 16, "num_filters": (8,), "num_eval_samples": 20}
 QUICK_TRAINING |= {"num_train_epochs": 2, "discriminator_steps": 2}
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from hf_seqgan.experiments.captions import BLEU_COLUMNS, QUICK_TRAINING, Captions
 from hf_seqgan.experiments.curves import plot_curves
 from hf_seqgan.experiments.results import Results, Row
-from hf_seqgan.experiments.text_settings import CocoSettings
+from hf_seqgan.experiments.settings import CocoSettings
 from hf_seqgan.seqgan import SeqGAN
 
 TEMPERATURES = (1.0, 0.95, 0.9, 0.8)
@@ -20,10 +20,10 @@ def run(settings: CocoSettings) -> str:
         yield captions.score(texts) | ({"copy_rate": None} if texts is captions.train else {})
 
     def ours(model: str, seed: int) -> Iterator[Row]:
-        options = QUICK_TRAINING | {"adversarial_steps": 2} if settings.quick else {}
+        options: Row = QUICK_TRAINING | {"adversarial_steps": 2} if settings.quick else {}
         folder, start = results.folder / f"run-{seed}", time.perf_counter()
         gan = SeqGAN.fit(captions.train, output_dir=folder, seed=seed, resume_from_checkpoint=True, **options)
-        training = {"seconds": time.perf_counter() - start, "kept_step": gan.info["selection"]["kept_step"]}
+        training = {"seconds": time.perf_counter() - start, "outcome": gan.info["evaluation"]["verdict"]["outcome"]}
         reloaded = SeqGAN.from_pretrained(folder)
         for temperature in TEMPERATURES if model == "mle" else (1.0,):
             yield captions.score_run(reloaded, seed, model, temperature) | (training if model == "seqgan" else {})

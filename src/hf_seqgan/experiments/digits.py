@@ -9,8 +9,8 @@ import torch
 
 from hf_seqgan.errors import InputError
 from hf_seqgan.experiments.digits_judge import DigitJudge
-from hf_seqgan.experiments.image_settings import DigitsSettings
 from hf_seqgan.experiments.results import Results, Row
+from hf_seqgan.experiments.settings import DigitsSettings
 from hf_seqgan.images.gan import ImageGAN
 from hf_seqgan.images.pixels import grid, open_table, read_images, to_picture
 

@@ -12,10 +12,10 @@ import torch
 from transformers import TrainerCallback, TrainerState
 
 from hf_seqgan.experiments import mode_collapse_blobs as blobs
-from hf_seqgan.experiments.image_settings import ModeCollapseSettings
 from hf_seqgan.experiments.mode_collapse_overlap import measure_overlap
 from hf_seqgan.experiments.mode_collapse_plots import plot_centres, plot_overlap
 from hf_seqgan.experiments.results import Results, Row
+from hf_seqgan.experiments.settings import ModeCollapseSettings
 from hf_seqgan.images.arguments import ImageGANTrainingArguments
 from hf_seqgan.images.dynamic import staged
 from hf_seqgan.images.models import ImageDiscriminator, ImageGANConfig, ImageGenerator

@@ -15,7 +15,7 @@ from transformers import set_seed
 from hf_seqgan.errors import InputError
 from hf_seqgan.experiments.curves import plot_curves
 from hf_seqgan.experiments.results import Results, Row
-from hf_seqgan.experiments.text_settings import OracleSettings
+from hf_seqgan.experiments.settings import OracleSettings
 from hf_seqgan.models.configuration import SeqGANDiscriminatorConfig, SeqGANGeneratorConfig
 from hf_seqgan.models.discriminator import SeqGANDiscriminator
 from hf_seqgan.models.fast.categorical import Categorical

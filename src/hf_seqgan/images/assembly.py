@@ -36,6 +36,7 @@ def assemble(pixels: Tensor, sizes: ImageSettings, args: ImageGANTrainingArgumen
     )
     players = ImageGenerator(config), ImageDiscriminator(config)
     trainer = ImageGANTrainer(*players, args, train_dataset=splits[0], eval_dataset=splits[1], **options)
+    trainer.info["settings"] |= {name: getattr(sizes, name) for name in ("initial_blur", "latent_size", "hidden_size")}
     checksum = zlib.crc32(pixels.numpy().data)
-    trainer.fixed = {"the checksum of the images": checksum, "initial_blur": sizes.initial_blur}
+    trainer.info["data"] = {"the checksum of the images": checksum, "initial_blur": sizes.initial_blur}
     return trainer

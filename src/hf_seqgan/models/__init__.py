@@ -1,4 +1,4 @@
-"""The two players. Importing this package registers them with the Auto classes.
+"""The networks. Importing this package registers them with the Auto classes.
 
 The configuration, model, attribute and token files import nothing else of `hf_seqgan`: saved models carry copies.
 """

@@ -24,6 +24,11 @@ class DiscriminatorOutput(ModelOutput):
     """(B, A): the log-probability of each given attribute value, read from the text."""
 
 
+def lower_median(values: Tensor) -> Tensor:
+    """Of each column. On CUDA, `median(0)` is not deterministic."""
+    return values.sort(0).values[(len(values) - 1) // 2]
+
+
 class _ConvolveAndMax(torch.autograd.Function):
     """Each filter's largest response. Only the winning window has a gradient, so the others are never revisited."""
 
@@ -122,7 +127,7 @@ class SeqGANDiscriminator(PreTrainedModel):
             log_probs = self.attribute_encoder.log_probs(features, attribute_ids)
             fit, typical = log_probs.detach(), self.typical_log_probs  # Only real text may teach what a label means.
             if self.training and labels is not None and labels.any():
-                typical = fit[labels == 1].median(0).values  # The stored value would lag behind the weights.
+                typical = lower_median(fit[labels == 1])  # The stored value would lag behind the weights.
             log_odds = log_odds + self.config.attribute_weight * ((fit - typical) * (attribute_ids != UNSTATED)).sum(1)
         return DiscriminatorOutput(logits=F.pad(log_odds[:, None], (1, 0)), attribute_log_probs=log_probs)
 

@@ -1,13 +1,11 @@
 """The LSTM generator."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
 from transformers import GenerationMixin, PreTrainedModel
 from transformers.utils import ModelOutput
 
@@ -17,8 +15,7 @@ from .configuration import SeqGANGeneratorConfig
 NEVER = -1e4
 """A logit whose probability is exactly zero, without the NaNs that infinities breed."""
 _TO_DRAW = UNSTATED - 1
-_MANY_LOGITS = 2**16
-"""With fewer in a step, watching every torch call costs more than the quicker draw saves."""
+_STOCK_LOOP_ONLY = ("streamer", "return_dict_in_generate", "custom_generate", "assistant_model")
 
 
 @dataclass
@@ -37,17 +34,6 @@ class GeneratorOutput(ModelOutput):
     loss: Tensor | None = None
     logits: Tensor | None = None
     cache: LSTMCache | None = None
-
-
-class _DrawByInversion(TorchFunctionMode):
-    """On the CPU, `torch.multinomial` takes a random number for each token, and two thirds of `generate`'s time."""
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func is torch.multinomial and kwargs == {"num_samples": 1}:
-            cumulative = args[0].cumsum(-1, dtype=torch.float64)
-            if ((total := cumulative[..., -1:]) > 0).all():  # Otherwise the stock function names the fault.
-                return torch.searchsorted(cumulative, (1 - torch.rand_like(total)) * total)
-        return func(*args, **(kwargs or {}))
 
 
 class SeqGANGenerator(PreTrainedModel, GenerationMixin):
@@ -115,8 +101,8 @@ class SeqGANGenerator(PreTrainedModel, GenerationMixin):
         inputs = self.dropout(self.embedding(input_ids)) + input_code[:, None]
         zeros = inputs.new_zeros(self.lstm.num_layers, len(inputs), self.lstm.hidden_size)
         state = (cache.hidden, cache.cell) if cache else (zeros, zeros)
-        # The CPU's fused LSTM has no half-precision form on many processors.
-        with torch.autocast("cpu", enabled=False):
+        # Many CPUs have no half-precision LSTM, and cuDNN's would turn bfloat16 into float16.
+        with torch.autocast(inputs.device.type, enabled=False):
             if mask is None or mask.all():
                 outputs, state = self.lstm(inputs, state)
             else:
@@ -154,11 +140,8 @@ class SeqGANGenerator(PreTrainedModel, GenerationMixin):
 
         Columns that `attributes` leaves open come from matching training rows, drawn anew for each sampled text.
         """
-        defaults = kwargs.get("generation_config") or self.generation_config
-        samples = kwargs.get("do_sample", defaults.do_sample) and kwargs.get("num_beams", defaults.num_beams) in (
-            None,
-            1,
-        )
+        options = (kwargs.get("generation_config") or self.generation_config).to_dict() | kwargs
+        samples = options["do_sample"] and options["num_beams"] in (None, 1)
         prompts = args[0] if args else kwargs.get("inputs", kwargs.get("input_ids"))
         num_prompts = 1 if prompts is None else len(prompts)
         if attributes or (samples and self.config.num_attribute_examples and kwargs.get("attribute_ids") is None):
@@ -168,10 +151,9 @@ class SeqGANGenerator(PreTrainedModel, GenerationMixin):
                 ids[ids == UNSTATED] = _TO_DRAW
                 ids = ids if samples else self._fill(ids, self._matching_examples(ids)[0])
             kwargs["attribute_ids"] = ids
-        rows = num_prompts * (kwargs.get("num_return_sequences", defaults.num_return_sequences) or 1)
-        pays = self.device.type == "cpu" and rows * self.config.vocab_size > _MANY_LOGITS
-        with _DrawByInversion() if pays else nullcontext():
-            return super().generate(*args, **kwargs)
+        if samples and self.device.type == "cpu" and not any(options.get(name) for name in _STOCK_LOOP_ONLY):
+            kwargs["custom_generate"] = _sample_by_inversion
+        return super().generate(*args, **kwargs)
 
     def prepare_inputs_for_generation(self, input_ids: Tensor, *args: Any, **kwargs: Any) -> dict[str, Any]:
         # Only now is there a row for each returned sequence. Written in place, the draw holds for all later steps.
@@ -187,3 +169,23 @@ class SeqGANGenerator(PreTrainedModel, GenerationMixin):
     @staticmethod
     def _fill(ids: Tensor, examples: Tensor) -> Tensor:
         return ids.where(ids != _TO_DRAW, examples)
+
+
+def _sample_by_inversion(
+    model: SeqGANGenerator, input_ids: Tensor, logits_processor: Any, stopping_criteria: Any, **kwargs: Any
+) -> Tensor:
+    """The stock loop spends two thirds of its time in `torch.multinomial`, which takes a random number a token."""
+    filler = kwargs.pop("generation_config")._pad_token_tensor
+    attribute_ids = model.prepare_inputs_for_generation(input_ids, **kwargs).get("attribute_ids")
+    output = model(input_ids, kwargs.get("attention_mask"), attribute_ids, cache=kwargs.get("cache"), use_cache=True)
+    finished = torch.zeros(len(input_ids), dtype=torch.bool)
+    while True:
+        scores = logits_processor(input_ids, output.logits[:, -1].float())
+        cumulative = scores.softmax(1).cumsum(1, dtype=torch.float64)
+        if (total := cumulative[:, -1:]).isnan().any():
+            raise RuntimeError("The probability tensor holds NaN.")
+        tokens = torch.searchsorted(cumulative, (1 - torch.rand_like(total)) * total)
+        input_ids = torch.cat([input_ids, tokens if filler is None else tokens.where(~finished[:, None], filler)], 1)
+        if (finished := finished | stopping_criteria(input_ids, scores)).all():
+            return input_ids
+        output = model(input_ids[:, -1:], attribute_ids=attribute_ids, cache=output.cache, use_cache=True)

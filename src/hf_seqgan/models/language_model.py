@@ -1,20 +1,94 @@
-"""Any causal language model as the generator. It reads its attributes as lines of text after the start token."""
+"""Any causal language model as a `Generator`."""
 
-import contextlib
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 from torch import Tensor
-from transformers import DynamicCache, PreTrainedModel, PreTrainedTokenizerBase
-from transformers.cache_utils import LinearAttentionCacheLayerMixin
+from torch.nn import functional as F
+from transformers import GenerationConfig, PreTrainedModel, PreTrainedTokenizerFast
 
 from hf_seqgan.errors import InputError
-from hf_seqgan.models.attributes import UNSTATED, attribute_line
-from hf_seqgan.models.tokens import filler_id, pad
+from hf_seqgan.models.attributes import attribute_line
+from hf_seqgan.models.fast.cached_decoder import MAX_ROWS, CachedDecoder
+from hf_seqgan.models.fast.categorical import Categorical
+from hf_seqgan.models.generator import NEVER
+from hf_seqgan.models.modes import inference
+from hf_seqgan.models.prompts import head_reading, model_inputs
+from hf_seqgan.models.protocols import Decoder
+from hf_seqgan.models.tokens import silent_ids
 
 
-def adapt_tokenizer(tokenizer: PreTrainedTokenizerBase) -> None:
+@dataclass
+class LanguageModel:
+    model: PreTrainedModel
+    kind: str
+    tokens_at_once = 2**10
+    prompts_at_once = MAX_ROWS  # Each has a cache of its own.
+
+    def log_probs(self, input_ids: Tensor, attribute_ids: Tensor | None, mask: Tensor, temperature: float) -> Tensor:
+        with head_reading(self.model, mask):
+            logits = self.model(**model_inputs(self.model, input_ids[:, :-1], attribute_ids), use_cache=False).logits
+        logits = (logits[0].float() / temperature).index_fill_(
+            1, input_ids.new_tensor(silent_ids(self.model.config)), NEVER
+        )
+        return -F.cross_entropy(logits, input_ids[:, 1:][mask], reduction="none")
+
+    def weighted_nll(self, input_ids: Tensor, attribute_ids: Tensor | None, mask: Tensor, weights: Tensor) -> Tensor:
+        return -(weights * self.log_probs(input_ids, attribute_ids, mask, 1.0)).sum()
+
+    def decoder(self, input_ids: Tensor, attribute_ids: Tensor | None, choice: Categorical, length: int) -> Decoder:
+        return CachedDecoder(self.model, input_ids, attribute_ids, choice, length)
+
+    def adapt(self, tokenizer: PreTrainedTokenizerFast) -> None:
+        config = self.model.config
+        adapt_tokenizer(tokenizer)
+        ids = {name: getattr(tokenizer, name) for name in ("bos_token_id", "eos_token_id", "pad_token_id")}
+        config.update(ids | {name: getattr(config, name, []) for name in ("attribute_names", "attribute_values")})
+        self._require_exact_cache()
+        as_text = {"add_special_tokens": False, "split_special_tokens": True}
+        config.attribute_line_ids = [
+            tokenizer([attribute_line(name, value) for value in values], **as_text)["input_ids"]
+            for name, values in zip(config.attribute_names, config.attribute_values, strict=True)
+        ]
+        special = {i for i, token in tokenizer.added_tokens_decoder.items() if token.special}
+        silent = sorted(special.union(range(len(tokenizer), config.vocab_size)) - {tokenizer.eos_token_id})
+        config.silent_token_ids = silent
+        config.task_specific_params = None  # A pipeline would take its sampling settings from here.
+        sampling = {"do_sample": True, "top_k": 0, "temperature": 1.0, "suppress_tokens": silent or None}
+        self.model.generation_config.update(**GenerationConfig(**ids, **sampling).to_dict())
+
+    def limit_length(self, length: int) -> None:
+        config = self.model.config
+        total = 1 + length + sum(max(map(len, column)) for column in config.attribute_line_ids)
+        if total > (limit := getattr(config, "max_position_embeddings", total)):
+            raise InputError(f"Texts with their attributes take {total} tokens, but the model reads {limit}.")
+        config.max_sequence_length, self.model.generation_config.max_length = length, total
+
+    def save(self, folder: Path) -> None:
+        """An adapter is merged into a copy, which then loads without PEFT."""
+        (copy.deepcopy(self.model).merge_and_unload() if self.kind == "lora" else self.model).save_pretrained(folder)
+
+    def _require_exact_cache(self) -> None:
+        """`AutoModelForCausalLM` also loads models that read ahead, or whose cache cannot be cut at a prefix."""
+        rows = torch.arange(2, device=self.model.device)
+        try:
+            input_ids = rows.new_tensor([[1, 3, 4, 3], [1, 4, 3, 4]]) % self.model.config.vocab_size
+            with inference(self.model):
+                (decoder := CachedDecoder(self.model, input_ids, None, Categorical(), 4)).start(rows, 2 + 2 * rows)
+                whole = self.model(input_ids).logits[rows, 1 + 2 * rows]
+            exact = not reads_ahead(self.model) and torch.allclose(decoder.logits, whole, atol=0.02)
+        except Exception:  # Each architecture fails in its own way.
+            exact = False
+        if not exact:
+            raise InputError(
+                f"{type(self.model).__name__} cannot be the generator: continuing from its cache does not give what "
+                "reading the whole text does. Choose a causal transformer for text alone, such as GPT-2 or Llama."
+            )
+
+
+def adapt_tokenizer(tokenizer: PreTrainedTokenizerFast) -> None:
     """Let the end token stand in for a missing start or padding token."""
     if tokenizer.eos_token is None:
         raise InputError("The generator's tokenizer has no end token.")
@@ -23,79 +97,8 @@ def adapt_tokenizer(tokenizer: PreTrainedTokenizerBase) -> None:
     tokenizer.padding_side = "left"
 
 
-def adapt_language_model(
-    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, attributes: Mapping[str, Sequence[str]], max_length: int
-) -> None:
-    """Record in the model's configs what `SeqGANGeneratorConfig` has built in."""
-    if any(isinstance(layer, LinearAttentionCacheLayerMixin) for layer in DynamicCache(config=model.config).layers):
-        raise InputError(f"{type(model).__name__} has recurrent layers, whose cache cannot be cut at a prefix.")
-    line_ids = [
-        tokenizer(
-            [attribute_line(name, value) for value in values], add_special_tokens=False, split_special_tokens=True
-        )["input_ids"]
-        for name, values in attributes.items()
-    ]
-    total_length = 1 + max_length + sum(max(map(len, column)) for column in line_ids)
-    if total_length > (limit := getattr(model.config, "max_position_embeddings", total_length)):
-        raise InputError(f"Texts with their attributes take {total_length} tokens, but the model reads {limit}.")
-    token_ids = {name: getattr(tokenizer, name) for name in ("bos_token_id", "eos_token_id", "pad_token_id")}
-    special = {i for i, token in tokenizer.added_tokens_decoder.items() if token.special}
-    silent = sorted(special.union(range(len(tokenizer), model.config.vocab_size)) - {tokenizer.eos_token_id})
-    model.config.update(
-        token_ids
-        | {
-            "attribute_names": list(attributes),
-            "attribute_values": [list(values) for values in attributes.values()],
-            "attribute_line_ids": line_ids,
-            "silent_token_ids": silent,
-            "max_sequence_length": max_length,
-        }
-    )
-    model.config.task_specific_params = None  # A pipeline would take its sampling settings from here.
-    model.generation_config = type(model.generation_config)(
-        **token_ids, do_sample=True, top_k=0, temperature=1.0, max_length=total_length, suppress_tokens=silent or None
-    )
-
-
-def merged(generator: PreTrainedModel) -> PreTrainedModel:
-    """The generator with any adapter merged into a copy, which then loads without PEFT."""
-    return copy.deepcopy(generator).merge_and_unload() if hasattr(generator, "merge_and_unload") else generator
-
-
-def model_inputs(model: PreTrainedModel, input_ids: Tensor, attribute_ids: Tensor | None) -> dict[str, Tensor]:
-    """`input_ids` with the attribute lines put in and padding on the left, so that its columns stay the last ones."""
-    if attribute_ids is None or not attribute_ids.numel():
-        heads = [[start] for start in input_ids[:, 0].tolist()]
-    else:
-        lines = model.config.attribute_line_ids
-        heads = [
-            [
-                model.config.bos_token_id,
-                *(t for i, value in enumerate(row) if value != UNSTATED for t in lines[i][value]),
-            ]
-            for row in attribute_ids.tolist()
-        ]
-    head_ids = pad([head[::-1] for head in heads], -1).flip(1).to(input_ids.device)
-    ids = torch.cat([head_ids, input_ids[:, 1:]], dim=1)
-    if ids.shape[1] > (limit := getattr(model.config, "max_position_embeddings", ids.shape[1])):
-        raise InputError(f"A text has {ids.shape[1]:,} tokens, but the generator reads only {limit:,}.")
-    mask = ids >= 0
-    return {
-        "input_ids": ids.where(mask, filler_id(model.config)),
-        "attention_mask": mask.long(),
-        "position_ids": (mask.cumsum(1) - 1).clamp(min=0),
-    }
-
-
-def logits_at(model: PreTrainedModel, input_ids: Tensor, attribute_ids: Tensor | None, mask: Tensor) -> Tensor:
-    """(tokens, V) logits after those of `input_ids` that `mask` selects."""
-    with head_reading(model, mask):
-        return model(**model_inputs(model, input_ids, attribute_ids), use_cache=False).logits[0].float()
-
-
-@contextlib.contextmanager
-def head_reading(model: PreTrainedModel, mask: Tensor) -> Iterator[None]:
-    """Show the output layer, which may be half of the model, only the positions that matter."""
-    head = model.get_output_embeddings()
-    with head.register_forward_pre_hook(lambda _, inputs: inputs[0][:, -mask.shape[1] :][mask][None]):
-        yield
+def reads_ahead(model: PreTrainedModel) -> bool:
+    """Whether it sees the token that it is asked for, as a masked model such as BERT does."""
+    with inference(model):
+        one, other = model(input_ids=torch.tensor([[1, 2], [1, 3]], device=model.device)).logits[:, 0]
+    return not torch.allclose(one, other, atol=1e-4)

@@ -1,55 +1,23 @@
 """One loop for samples, prompts and rollouts: each is a prefix to complete."""
 
-import contextlib
-from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PreTrainedModel
 
-from hf_seqgan.models.fast.cached_decoder import MAX_ROWS, CachedDecoder
 from hf_seqgan.models.fast.categorical import Categorical
-from hf_seqgan.models.fast.lstm_decoder import LSTMDecoder
-from hf_seqgan.models.generator import SeqGANGenerator
+from hf_seqgan.models.loading import as_generator
+from hf_seqgan.models.modes import inference
+from hf_seqgan.models.protocols import Decoder
 from hf_seqgan.models.tokens import filler_id, token_mask
 
 STRIDE = 8
 """Tokens drawn between two looks at which sequences have ended, where looking costs more than it saves."""
 SMALL_STEP = 2**23
 """Sequences times parameters. On the CPU, a step of this size costs about as much as a look."""
-
-
-class Decoder(Protocol):
-    """A batch of states, begun from prefixes of the `input_ids` that the decoder has read."""
-
-    max_rows: int
-
-    def start(self, rows: Tensor, lengths: Tensor) -> None:
-        """Let state i follow the first `lengths[i]` tokens of row `rows[i]`."""
-
-    def draw(self, sources: Tensor) -> Tensor:
-        """An independent next token for each of `sources`, which names every state at least once, in order."""
-
-    def select(self, rows: Tensor) -> None:
-        """Keep, repeat or drop states."""
-
-    def advance(self, tokens: Tensor) -> None:
-        """Append one token to each state."""
-
-
-@contextlib.contextmanager
-def inference(model: nn.Module) -> Iterator[None]:
-    """No dropout, gradients or reduced precision inside the block."""
-    was_training = model.training
-    model.eval()
-    try:
-        with torch.no_grad(), torch.autocast(next(model.parameters()).device.type, enabled=False):
-            yield
-    finally:
-        model.train(was_training)
 
 
 def complete(
@@ -72,11 +40,7 @@ def complete(
     sequences = F.pad(input_ids, (0, width + STRIDE - input_ids.shape[1]))[rows.repeat_interleave(repeats)]
     keys = (lengths * len(input_ids) + rows).repeat_interleave(repeats)
     with inference(generator):
-        decoder: Decoder = (
-            LSTMDecoder(generator, input_ids, attribute_ids, choice)
-            if isinstance(generator, SeqGANGenerator)
-            else CachedDecoder(generator, input_ids, attribute_ids, choice, max_new_tokens)
-        )
+        decoder = as_generator(generator).decoder(input_ids, attribute_ids, choice, max_new_tokens)
         few = SMALL_STEP // sum(map(torch.numel, generator.parameters())) if rows.is_cpu else len(keys)
         # Prefixes of one length tend to finish together.
         for active in keys.argsort(stable=True).split(decoder.max_rows):
@@ -117,21 +81,19 @@ def sample_sequences(
     generator: PreTrainedModel,
     count: int,
     *,
-    max_new_tokens: int,
+    max_new_tokens: int | None = None,
     attribute_ids: Tensor | None = None,
     prompt_ids: list[int] | None = None,
     choice: Categorical = Categorical(),  # noqa: B008
 ) -> Tensor:
     """`count` sequences, one for each row of `attribute_ids`, cut to the longest. Prompts have the start token."""
+    max_new_tokens = max_new_tokens or generator.config.max_sequence_length
     prompt = torch.tensor([prompt_ids or [generator.config.bos_token_id]], device=generator.device)
     rows = prompt.new_zeros(count)
     if attribute_ids is not None and attribute_ids.numel():
-        if count > MAX_ROWS and not isinstance(generator, SeqGANGenerator):  # Each prompt has a cache of its own.
+        if len(parts := attribute_ids.split(as_generator(generator).prompts_at_once)) > 1:
             options: dict[str, Any] = {"max_new_tokens": max_new_tokens, "prompt_ids": prompt_ids, "choice": choice}
-            parts = [
-                sample_sequences(generator, len(ids), attribute_ids=ids, **options)
-                for ids in attribute_ids.split(MAX_ROWS)
-            ]
+            parts = tuple(sample_sequences(generator, len(ids), attribute_ids=ids, **options) for ids in parts)
             return pad_sequence([row for part in parts for row in part], True, filler_id(generator.config))
         attribute_ids, rows = attribute_ids.to(generator.device).unique(dim=0, return_inverse=True)
         prompt = prompt.expand(len(attribute_ids), -1)

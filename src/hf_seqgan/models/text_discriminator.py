@@ -1,16 +1,17 @@
-"""Any sequence classifier as the discriminator. It reads decoded text, so its tokenizer may be any."""
+"""Any sequence classifier as a `Discriminator`. It reads decoded text, so its tokenizer may be any."""
 
-from collections.abc import Sequence
+from pathlib import Path
 from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerFast
 
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.attributes import UNSTATED, attribute_line
-from hf_seqgan.models.discriminator import DiscriminatorOutput
+from hf_seqgan.models.modes import inference
+from hf_seqgan.models.protocols import Sequences
 
 TEXTS_AT_ONCE = 32
 
@@ -18,11 +19,13 @@ TEXTS_AT_ONCE = 32
 class TextDiscriminator(nn.Module):
     """Takes the generator's `input_ids` and `attribute_ids`. The classifier gets attributes as its second sentence."""
 
+    kind = "pretrained"
+
     def __init__(
         self,
         classifier: PreTrainedModel,
-        tokenizer: PreTrainedTokenizerBase,
-        generator_tokenizer: PreTrainedTokenizerBase,
+        tokenizer: PreTrainedTokenizerFast,
+        generator_tokenizer: PreTrainedTokenizerFast,
         generator_config: PreTrainedConfig,
     ) -> None:
         super().__init__()
@@ -30,36 +33,37 @@ class TextDiscriminator(nn.Module):
             raise InputError("The discriminator needs two labels, of which 1 is real text.")
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         classifier.config.pad_token_id = tokenizer.pad_token_id
-        classifier.config.id2label, classifier.config.label2id = (
-            {0: "generated", 1: "real"},
-            {"generated": 0, "real": 1},
-        )
+        classifier.config.update({"id2label": {0: "generated", 1: "real"}, "label2id": {"generated": 0, "real": 1}})
         self.classifier, self.tokenizer, self.generator_tokenizer = classifier, tokenizer, generator_tokenizer
-        self.config, self.generator_config = classifier.config, generator_config
-        self.max_length = min(tokenizer.model_max_length, getattr(self.config, "max_position_embeddings", 512))
+        self.generator_config = generator_config
+        self.max_length = min(tokenizer.model_max_length, getattr(classifier.config, "max_position_embeddings", 512))
 
     def train(self, mode: bool = True) -> Self:
         """Dropout stays off: it costs time, and the default training sees a corpus about once."""
         return super().train(False)
 
-    def forward(
-        self, input_ids: Tensor, attribute_ids: Tensor | None = None, labels: Tensor | None = None
-    ) -> DiscriminatorOutput:
-        texts = self.generator_tokenizer.backend_tokenizer.decode_batch(input_ids.tolist(), skip_special_tokens=True)
-        return self.read(texts, input_ids[:, :0] if attribute_ids is None else attribute_ids, labels)
+    def log_odds(self, batch: Sequences) -> Tensor:
+        with inference(self):
+            return self._classify(self._pairs(batch)).diff()[:, 0]
 
-    def read(self, texts: Sequence[str], attribute_ids: Tensor, labels: Tensor | None = None) -> DiscriminatorOutput:
-        pairs = [(text.strip(), self._lines(row)) for text, row in zip(texts, attribute_ids.tolist(), strict=True)]
-        if labels is None:
-            return DiscriminatorOutput(logits=self._classify(pairs))
+    def loss(self, batch: Sequences, labels: Tensor) -> Tensor:
+        pairs = self._pairs(batch)
         # Real text with another row's attributes shows what a wrong label looks like.
         real = [pair for pair, label in zip(pairs, labels.tolist(), strict=True) if label]
         mismatched = [
             (text, other) for (text, own), (_, other) in zip(real[::2], real[1::2], strict=False) if own != other
         ]
-        logits = self._classify(pairs + mismatched)
-        loss = F.cross_entropy(logits, F.pad(labels, (0, len(mismatched))))
-        return DiscriminatorOutput(loss=loss, logits=logits[: len(pairs)])
+        return F.cross_entropy(self._classify(pairs + mismatched), F.pad(labels, (0, len(mismatched))))
+
+    def calibrate(self, real: Sequences) -> None: ...
+
+    def save(self, folder: Path, tokenizer: PreTrainedTokenizerFast) -> None:
+        self.classifier.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    def _pairs(self, batch: Sequences) -> list[tuple[str, str]]:
+        texts = batch.texts or self.generator_tokenizer.backend_tokenizer.decode_batch(batch.input_ids.tolist())
+        return [(text.strip(), self._lines(row)) for text, row in zip(texts, batch.attribute_ids.tolist(), strict=True)]
 
     def _classify(self, pairs: list[tuple[str, str]]) -> Tensor:
         """Each distinct pair is read once, beside others of its length."""

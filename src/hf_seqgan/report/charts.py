@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from hf_seqgan.records import Selection
 from hf_seqgan.report.table import SOURCES
 
 _DISCRIMINATOR = ("eval_discriminator", "eval_adversarial")
@@ -71,7 +72,7 @@ def tradeoff_charts(figures: Mapping[str, Any]) -> list[Chart]:
     return charts
 
 
-def training_charts(history: Sequence[Mapping[str, float]], selection: Mapping[str, Any] | None) -> list[Chart]:
+def training_charts(history: Sequence[Mapping[str, float]], selection: Selection | None) -> list[Chart]:
     def points(keys: Sequence[str]) -> list[Point]:
         return [Point(entry["step"], entry[key]) for entry in history for key in keys if key in entry]
 

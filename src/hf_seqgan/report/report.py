@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from torch import nn
 
+from hf_seqgan.records import Figures, Measures, RunInfo
 from hf_seqgan.report.assessment import Assessment
 from hf_seqgan.report.charts import tradeoff_charts, training_charts
 from hf_seqgan.report.shading import shade_samples
@@ -17,13 +19,16 @@ PAGE, DATA = "report.html", "report.json"
 NUM_SHOWN = 12
 
 
-def write_report(assessment: Assessment, history: Sequence[Mapping[str, float]], folder: Path) -> None:
-    info, samples = assessment.run.info, assessment.samples
+def write_report(
+    assessment: Assessment, discriminator: nn.Module, info: RunInfo, history: Sequence[Measures], folder: Path
+) -> None:
+    samples = assessment.samples
     shown = {name: rows.take(range(min(NUM_SHOWN, len(rows)))) for name, rows in samples.items()}
-    report = assessment.figures | {
+    report = {
+        **assessment.figures,
         "samples": {name: rows.texts for name, rows in shown.items()},
         "sample_attributes": shown["mle"].labels,
-        "shaded": shade_samples(assessment),
+        "shaded": shade_samples(assessment, discriminator),
         "history": [{key: value for key, value in entry.items() if math.isfinite(value)} for entry in history],
         **{key: info.get(key) for key in ("selection", "settings", "rows")},
     }
@@ -49,7 +54,7 @@ def render_page(report: Mapping[str, Any]) -> str:
     )
 
 
-def summarize(figures: Mapping[str, Any]) -> str:
+def summarize(figures: Figures) -> str:
     verdict = figures["verdict"]
     lines = [(line.label, line.cells) for line in side_by_side(figures["scores"]) if not line.is_attribute]
     table = [f"  {label:16}" + "".join(f"{c:>11}" for c in cells) for label, cells in [("", SOURCES.values()), *lines]]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from torch import nn
 from transformers import PreTrainedTokenizerFast
 
 from hf_seqgan.data.tokenization import decode_texts
@@ -13,25 +14,25 @@ MAX_SAMPLES = 8
 MIN_ROLLOUTS, MAX_ROLLOUTS = 4, 16
 
 
-def shade_samples(assessment: Assessment) -> dict[str, Any]:
-    run, name = assessment.run, "seqgan" if assessment.changed else "mle"
+def shade_samples(assessment: Assessment, discriminator: nn.Module) -> dict[str, Any]:
+    generator, name = assessment.generator, list(assessment.samples)[-1]
     sequences = assessment.sequences[name][:MAX_SAMPLES]
-    lengths = token_mask(sequences, run.generator.config).sum(1)
+    lengths = token_mask(sequences, generator.config).sum(1)
     # One rollout of every prefix costs half the square of the length.
-    costs, budget = (lengths**2 / 2).cumsum(0), assessment.affordable_tokens(run.generator, run.discriminator)
+    costs, budget = (lengths**2 / 2).cumsum(0), assessment.affordable_tokens(generator, discriminator)
     count = max(1, int((costs * MIN_ROLLOUTS <= budget).sum()))
     num_rollouts = min(MAX_ROLLOUTS, max(1, int(budget / costs[count - 1])))
     rewards = monte_carlo_rewards(
-        run.generator,
-        run.discriminator,
+        generator,
+        discriminator,
         sequences[:count],
         num_rollouts=num_rollouts,
-        max_new_tokens=run.generator.config.max_sequence_length,
+        max_new_tokens=generator.config.max_sequence_length,
         attribute_ids=assessment.attribute_ids(assessment.samples[name].take(range(count))).to(sequences.device),
         rng=assessment.rng,
     )
     samples = [
-        {"tokens": _pieces(run.tokenizer, ids[:length], values), "p_real": values[length - 2]}
+        {"tokens": _pieces(assessment.tokenizer, ids[:length], values), "p_real": values[length - 2]}
         for ids, length, values in zip(sequences.tolist(), lengths.tolist(), rewards.tolist(), strict=False)
     ]
     return {"num_rollouts": num_rollouts, "samples": samples}

@@ -8,7 +8,7 @@ _MEASURES = {
     "bleu_4": ("BLEU-4", ".3f", "Likeness to held-out text"),
     "self_bleu_4": ("Self-BLEU-4", ".3f", "Likeness to each other; lower is more varied"),
     "unique_rate": ("Different texts", ".1%", "Texts left after removing repeats"),
-    "copy_rate": ("Copies", ".1%", "Equal to a training text but for spacing"),
+    "copy_rate": ("Copies", ".1%", "Equal to a training text but for case and spacing"),
     "near_copy_rate": ("Near copies", ".1%", "At most one word from a training text"),
     "length_mean": ("Mean length", ".1f", "Words and marks, or Chinese characters"),
     "heldout_nll": ("Held-out NLL", ".3f", "Nats a token; lower is better"),

@@ -9,6 +9,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from hf_seqgan.records import Selection
+
 Scores = Mapping[str, float]
 
 STANDARD_ERRORS = 2.5
@@ -40,7 +42,7 @@ _HEADLINES = {
 def judge_run(
     scores: Mapping[str, Scores],
     curves: Mapping[str, Sequence[Scores]],
-    selection: Mapping[str, Any] | None,
+    selection: Selection | None,
     protocol: Mapping[str, Any],
 ) -> dict[str, Any]:
     """`curves` has no `seqgan` if the generator is the MLE model."""
@@ -132,14 +134,14 @@ def _faults(own: Scores, real: Scores, corpus_repeat_rate: float) -> dict[str, s
     return faults
 
 
-def _selection_details(selection: Mapping[str, Any] | None) -> list[str]:
+def _selection_details(selection: Selection | None) -> list[str]:
     if not selection or not selection["steps"]:
         return []
     if not selection["kept_step"]:
         return [f"In {selection['steps']:,} policy updates, no generator clearly beat it on validation data."]
     details = [f"The saved generator is the one after {selection['kept_step']:,} of {selection['steps']:,} updates."]
     if "own_reward" in selection["kept"]:
-        before, after = (selection[name]["own_reward"] for name in ("mle", "kept"))
+        before, after = selection["mle"]["own_reward"], selection["kept"]["own_reward"]
         details.append(f"The custom reward, which this verdict leaves out, went from {before:.3f} to {after:.3f}.")
     return details
 

@@ -1,14 +1,13 @@
 """Rewards from a discriminator, for each token of a batch."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.fast.categorical import Categorical
-from hf_seqgan.models.fast.cnn_scoring import SharedPrefixes, log_odds
+from hf_seqgan.models.loading import Scorer, as_scorer
+from hf_seqgan.models.protocols import SharedPrefixes
 from hf_seqgan.models.sampling import complete
 from hf_seqgan.models.tokens import token_mask
 
@@ -16,27 +15,9 @@ TOKENS_AT_ONCE = 2**20
 """Bounds the completions in memory, whatever the number of rollouts."""
 
 
-Scorer = Callable[[Tensor, Tensor | None, SharedPrefixes | None], Tensor]
-"""Gives (B,) rewards for whole sequences and their attribute ids. It may ignore the shared prefixes."""
-
-
-def as_scorer(discriminator: nn.Module | Scorer) -> Scorer:
-    """A discriminator's scorer is its P(real)."""
-    if isinstance(discriminator, nn.Module):
-        return lambda *batch: log_odds(discriminator, *batch).sigmoid()
-    return discriminator
-
-
-def sequence_rewards(
-    generator: PreTrainedModel,
-    discriminator: nn.Module | Scorer,
-    input_ids: Tensor,
-    *,
-    attribute_ids: Tensor | None = None,
-) -> Tensor:
-    """(B, T): the whole sequence's P(real) at each of its tokens, and zero after the end token."""
-    scores = as_scorer(discriminator)(input_ids, attribute_ids, None)
-    return scores[:, None] * token_mask(input_ids, generator.config)[:, 1:]
+def sequence_rewards(generator: PreTrainedModel, scorer: Scorer, input_ids: Tensor, attribute_ids: Tensor) -> Tensor:
+    """(B, T): the whole sequence's score at each of its tokens, and zero after the end token."""
+    return scorer(input_ids, attribute_ids, None)[:, None] * token_mask(input_ids, generator.config)[:, 1:]
 
 
 def monte_carlo_rewards(
@@ -61,9 +42,11 @@ def monte_carlo_rewards(
         raise InputError(f"num_rollouts must be at least 1, and max_new_tokens at least the {steps} given tokens.")
     if (input_ids[:, 0] != config.bos_token_id).any():
         raise InputError("Each row of input_ids must begin with the start token, and be padded on the right.")
-    if attribute_ids is not None and len(attribute_ids) != len(input_ids):
+    attribute_ids = input_ids[:, :0] if attribute_ids is None else attribute_ids
+    if len(attribute_ids) != len(input_ids):
         raise InputError("attribute_ids needs one row for each row of input_ids.")
-    rewards = sequence_rewards(generator, discriminator, input_ids, attribute_ids=attribute_ids)
+    scorer = as_scorer(discriminator, config)
+    rewards = sequence_rewards(generator, scorer, input_ids, attribute_ids)
     unfinished = token_mask(input_ids, config)[:, 1:]
     unfinished[:, max_new_tokens - 1 :] = False
     if config.eos_token_id is not None:
@@ -76,8 +59,7 @@ def monte_carlo_rewards(
             rows, positions = part.T
             # Only the rows of this part are read again.
             used, local_rows = rows.unique_consecutive(return_inverse=True)
-            sources, lengths = input_ids[used], positions + 2
-            attributes = None if attribute_ids is None else attribute_ids[used]
+            sources, attributes, lengths = input_ids[used], attribute_ids[used], positions + 2
             completions = complete(
                 generator,
                 sources,
@@ -89,8 +71,6 @@ def monte_carlo_rewards(
                 choice=Categorical(rng=rng),
             )
             shared = SharedPrefixes(sources, local_rows.repeat_interleave(repeats), lengths.repeat_interleave(repeats))
-            scores = as_scorer(discriminator)(
-                completions, None if attributes is None else attributes[shared.rows], shared
-            )
+            scores = scorer(completions, attributes[shared.rows], shared)
             rewards[rows, positions] += scores.view(-1, repeats).sum(1) / num_rollouts
     return rewards

@@ -1,25 +1,20 @@
 """The models' opinion of given texts."""
 
-import logging
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from hf_seqgan.data.tokenization import encode_split
 from hf_seqgan.errors import InputError
-from hf_seqgan.models.fast.cnn_scoring import log_odds
 from hf_seqgan.models.likelihood import scored_mask, token_log_probs
-from hf_seqgan.models.sampling import inference
-from hf_seqgan.models.text_discriminator import TextDiscriminator
+from hf_seqgan.models.protocols import Discriminator, Sequences
 from hf_seqgan.models.tokens import filler_id, pad
 
 MAX_TOKENS = 100_000
 TOKENS_AT_ONCE = 2**18
-
-logger = logging.getLogger(__name__)
 
 
 class EncodedTexts:
@@ -31,35 +26,29 @@ class EncodedTexts:
         tokenizer: PreTrainedTokenizerFast,
         texts: Sequence[str],
         attribute_ids: Tensor,
-        log_losses: bool = False,
     ) -> None:
-        self.rows, losses = encode_split(tokenizer, texts, 1 + MAX_TOKENS, "given")
-        self.losses = losses if log_losses else []
+        self.rows, self.losses = encode_split(tokenizer, texts, 1 + MAX_TOKENS, "given")
         if max(map(len, self.rows)) > 1 + MAX_TOKENS:
             raise InputError(f"A text has more than {MAX_TOKENS:,} tokens. Give one short text a row.")
         self.texts, self.attribute_ids = texts, attribute_ids
         self.filler, self.device = filler_id(generator.config), generator.device
 
-    def real_probabilities(self, discriminator: nn.Module) -> list[float]:
-        if isinstance(discriminator, TextDiscriminator):  # It knows words that the generator's tokenizer would drop.
-            with inference(discriminator):
-                return discriminator.read(self.texts, self.attribute_ids)["logits"].softmax(1)[:, 1].tolist()
+    def real_probabilities(self, discriminator: Discriminator) -> list[float]:
         scores = torch.empty(len(self.rows))
         for rows, input_ids, attribute_ids in self._batches():
-            scores[rows] = log_odds(discriminator, input_ids, attribute_ids).sigmoid().cpu()
+            texts = [self.texts[row] for row in rows.tolist()]
+            scores[rows] = discriminator.log_odds(Sequences(input_ids, attribute_ids, texts=texts)).sigmoid().cpu()
         return scores.tolist()
 
     def nll(self, generator: PreTrainedModel, temperature: float = 1.0) -> float:
         """Nats per token, the end token included. Padding and words outside the vocabulary are not."""
         total = tokens = 0.0
         for _, input_ids, attribute_ids in self._batches():
-            total -= float(token_log_probs(generator, input_ids, attribute_ids, temperature).double().sum())
+            total -= float(token_log_probs(generator, input_ids, attribute_ids, temperature).sum())
             tokens += int(scored_mask(generator, input_ids).sum())
         return total / tokens
 
     def _batches(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-        for line in self.losses:
-            logger.info(line)
         order = torch.from_numpy(np.argsort([-len(row) for row in self.rows], kind="stable"))
         while len(order):
             size = max(1, TOKENS_AT_ONCE // len(self.rows[order[0]]))

@@ -6,15 +6,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
+from hf_seqgan.data.sameness import fingerprints
 from hf_seqgan.data.tokenization import decode_texts, encode_texts
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.fast.categorical import Categorical
-from hf_seqgan.models.fast.cnn_scoring import log_odds
+from hf_seqgan.models.protocols import Discriminator, Sequences
 from hf_seqgan.models.sampling import sample_sequences
-from hf_seqgan.sampling.schema import Schema, fingerprints
+from hf_seqgan.sampling.schema import Schema
 from hf_seqgan.sampling.settings import SampleSettings
 
 MAX_DRAWS = 20
@@ -27,7 +28,7 @@ class Synthesizer:
     def __init__(
         self,
         generator: PreTrainedModel,
-        discriminator: nn.Module,
+        discriminator: Discriminator,
         tokenizer: PreTrainedTokenizerFast,
         schema: Schema,
         settings: SampleSettings,
@@ -89,7 +90,7 @@ class Synthesizer:
         best, best_scores = [""] * len(attribute_ids), [-math.inf] * len(attribute_ids)
         for _ in range(self.settings.candidates):
             sequences, texts = self._draw(attribute_ids)
-            scores = log_odds(self.discriminator, sequences, attribute_ids.to(sequences.device)).tolist()
+            scores = self.discriminator.log_odds(Sequences(sequences, attribute_ids.to(sequences.device))).tolist()
             for row, fault in enumerate(self._faults(texts)):
                 # The discriminator likes copies, which must not crowd out a text that would pass.
                 score = -math.inf if fault else scores[row]
@@ -101,7 +102,6 @@ class Synthesizer:
         sequences = sample_sequences(
             self.generator,
             len(attribute_ids),
-            max_new_tokens=self.generator.config.max_sequence_length,
             attribute_ids=attribute_ids,
             prompt_ids=self.prompt_ids,
             choice=self.choice,
@@ -123,7 +123,7 @@ class Synthesizer:
     def _encode_prompt(self, prompt: str) -> list[int] | None:
         if not prompt:
             return None
-        ids = encode_texts(self.tokenizer, [prompt])[0][:-1]
+        ids = encode_texts(self.tokenizer, [prompt], closed=False)[0]
         if len(ids) > self.generator.config.max_sequence_length:
             raise InputError("The prompt is as long as the longest training text, so nothing can follow it.")
         if self.tokenizer.unk_token_id in ids[1:]:

@@ -1,4 +1,4 @@
-"""The folder of a saved run: claiming, writing, opening and sharing it."""
+"""The folder of a saved run: claiming, writing, and opening it."""
 
 import contextlib
 import hashlib
@@ -6,11 +6,12 @@ import itertools
 import json
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from hf_seqgan.errors import InputError, TrainingError
+from hf_seqgan.storage.hub import download
 
 FORMAT_VERSION = 1
 RUN_CONFIG = "run_config.json"
@@ -27,25 +28,6 @@ def unused_folder(name: str) -> Path:
     """`runs/NAME`, or the first of `runs/NAME-2`, `runs/NAME-3` and so on that holds nothing."""
     folders = (Path("runs", f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
     return next(folder for folder in folders if not folder.is_file() and not any(folder.glob("*")))
-
-
-@contextlib.contextmanager
-def training_folder(output_dir: str | Path | None, settings: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """Yield `settings` with an `output_dir`. If none is given, it is a temporary one that gets no checkpoints."""
-    if output_dir is not None:
-        yield {**settings, "output_dir": str(Path(output_dir).expanduser())}
-    elif settings.get("resume_from_checkpoint"):
-        raise InputError("resume_from_checkpoint needs the output_dir of the run.")
-    else:
-        with tempfile.TemporaryDirectory() as scratch:
-            yield {"save_strategy": "no", **settings, "output_dir": scratch}
-
-
-def claim_unless_finished(folder: Path, resume: bool) -> bool:
-    """Whether the run to resume has finished already. If not, the folder is claimed for training."""
-    if not (finished := resume and (folder / RUN_CONFIG).exists()):
-        claim(folder, resume)
-    return finished
 
 
 def claim(folder: Path, resume: bool = False) -> None:
@@ -80,11 +62,12 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def writing(folder: Path, kind: str, config: Mapping[str, Any], resume: bool = False) -> Iterator[Path]:
+def writing(folder: Path, kind: str, config: Mapping[str, Any], resume: bool, replace: bool) -> Iterator[Path]:
     """Yield a scratch folder to fill. Its files then move into `folder`, the run's config last."""
     from safetensors import SafetensorError
 
-    claim(folder, resume)
+    if not replace:
+        claim(folder, resume)
     try:
         with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as scratch, without_bars():
             yield (staged := Path(scratch))
@@ -93,7 +76,10 @@ def writing(folder: Path, kind: str, config: Mapping[str, Any], resume: bool = F
             header = {"format_version": FORMAT_VERSION, "kind": kind, "checksums": checksums}
             write_json(staged / RUN_CONFIG, header | dict(config))
             for file in files:
-                if not (folder / _MOVING).exists() and (taken := folder / file.relative_to(staged)).exists():
+                if (
+                    not (replace or (folder / _MOVING).exists())
+                    and (taken := folder / file.relative_to(staged)).exists()
+                ):
                     raise InputError(f"{taken} exists already. Choose another folder.")
             (folder / _MOVING).touch()
             for file in [*files, staged / RUN_CONFIG]:
@@ -108,13 +94,13 @@ def writing(folder: Path, kind: str, config: Mapping[str, Any], resume: bool = F
 
 @contextlib.contextmanager
 def reading(source: str | Path, kind: str, **hub_options: Any) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Yield what `open_run` returns. A fault in loading the run's files is reported as damage."""
+    """Yield the local folder and what `writing` was given. A fault in loading the run's files is reported as damage."""
     from safetensors import SafetensorError
 
-    opened = open_run(source, kind, **hub_options)
+    folder, config = open_run(source, kind, **hub_options)
     try:
         with without_bars():
-            yield opened
+            yield folder, {key: config[key] for key in config if key not in ("format_version", "kind", "checksums")}
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
         raise InputError(f"{source} is damaged: {' '.join(str(error).split()):.300}") from error
 
@@ -135,7 +121,7 @@ def open_run(source: str | Path, kind: str | None = None, **hub_options: Any) ->
     """The local folder and checked config of a run on disk or on the Hub."""
     folder = Path(source).expanduser()
     if not folder.exists():
-        folder = _download(str(source), **hub_options)
+        folder = download(str(source), **hub_options)
     try:
         config = json.loads((folder / RUN_CONFIG).read_text(encoding="utf-8"))
         version, found, checksums = int(config["format_version"]), config["kind"], dict(config["checksums"])
@@ -155,33 +141,8 @@ def open_run(source: str | Path, kind: str | None = None, **hub_options: Any) ->
     return folder, config
 
 
-def push(save: Callable[[Path], object], repo_id: str, *, private: bool | None = None, token: str | None = None) -> str:
-    """Upload what `save` writes into a new folder, so that no stray file can go with it. Returns the commit's URL."""
-    from huggingface_hub import HfApi
-
-    with tempfile.TemporaryDirectory() as scratch:
-        save(Path(scratch))
-        api = HfApi(token=token)
-        repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
-        return api.upload_folder(repo_id=repo_id, folder_path=scratch, commit_message="Upload run").commit_url
-
-
 def write_json(file: Path, value: object) -> None:
     file.write_text(json.dumps(value, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
-
-
-def _download(name: str, **hub_options: Any) -> Path:
-    from huggingface_hub import snapshot_download
-
-    owner, _, repository = name.partition("/")
-    if not repository or "/" in repository or Path(owner).exists():
-        raise InputError(f"There is no run at {name}.")
-    try:
-        return Path(snapshot_download(name, **hub_options))
-    except Exception as error:  # The client's errors share no base class.
-        raise InputError(
-            f"There is no folder {name}, and the Hub gave no such run ({type(error).__name__})."
-        ) from error
 
 
 def _sha256(file: Path) -> str:

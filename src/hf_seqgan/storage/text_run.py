@@ -1,50 +1,117 @@
 """A text run as a folder: the generator, tokenizer and card at the root, the other two models in subfolders."""
 
-from dataclasses import dataclass
+import dataclasses
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
-import torch
+from safetensors.torch import load_file
 from torch import nn
-from transformers import PreTrainedModel, PreTrainedTokenizerFast
+from transformers import (
+    AutoModelForCausalLM,
+    AutoModelForSequenceClassification,
+    PreTrainedModel,
+    PreTrainedTokenizerFast,
+)
 
-from hf_seqgan.report.card import model_card
+from hf_seqgan.data.tokenization import with_end_token
+from hf_seqgan.errors import InputError
+from hf_seqgan.models.loading import (
+    as_discriminator,
+    as_generator,
+    built,
+    load_model,
+    load_tokenizer,
+    reading_generator_ids,
+)
+from hf_seqgan.models.own_discriminator import SavedWeights
+from hf_seqgan.records import RunInfo
+from hf_seqgan.report.card import text_card
+from hf_seqgan.sampling.requests import attributes_of
 from hf_seqgan.sampling.schema import Schema
-from hf_seqgan.storage import folders
-from hf_seqgan.storage.weights import load_players, save_players
+from hf_seqgan.storage import hub
+from hf_seqgan.storage.run import Run
 
-KIND = "text"
+SUBFOLDERS = {"generator": "", "discriminator": "discriminator", "mle": "mle"}
 
 
-@dataclass(repr=False, eq=False)
-class TextRun:
+@dataclasses.dataclass(repr=False, eq=False)
+class TextRun(Run):
+    KIND = "text"
+
     generator: PreTrainedModel
     discriminator: nn.Module
     mle: PreTrainedModel
     """The generator before the adversarial phase."""
     tokenizer: PreTrainedTokenizerFast
     schema: Schema
-    info: dict[str, Any]
-    """The settings and results of training. It holds no text of the corpus and no path."""
+    info: RunInfo
 
     @property
     def attributes(self) -> dict[str, list[str]]:
         """The values of each attribute column."""
-        return dict(zip(self.generator.config.attribute_names, self.generator.config.attribute_values, strict=True))
-
-    def write(self, folder: Path, resume: bool = False, hub_name: str | None = None) -> None:
-        with folders.writing(folder, KIND, {"schema": self.schema.describe(), **self.info}, resume) as staged:
-            save_players(self, self.tokenizer, staged)
-            self.schema.save_tensors(staged)
-            card = model_card(self.info, self.attributes, self.schema.text_column, hub_name)
-            (staged / "README.md").write_text(card, encoding="utf-8")
+        return attributes_of(self.generator.config)
 
     @classmethod
-    def from_pretrained(cls, source: str | Path, *, device: str | None = None, **hub_options: Any) -> Self:
-        """Open a run's folder or Hub name, by default on the GPU if there is one. No code in it is run."""
-        with folders.reading(source, KIND, **hub_options) as (folder, config):
-            generator, discriminator, mle, tokenizer = load_players(folder)
-            schema = Schema.load(folder, config["schema"])
-        info = {key: config[key] for key in config if key not in ("format_version", "kind", "checksums", "schema")}
-        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-        return cls(generator.to(device), discriminator.to(device), mle.to(device), tokenizer, schema, info)
+    def from_pretrained(
+        cls, source: str | Path, *, device: str | None = None, discriminator: Any = None, **options: Any
+    ) -> Self:
+        """Open a run's folder or Hub name, by default on the GPU if there is one. No code in it is run.
+
+        A run with a discriminator of your own scores only if it is given the `discriminator` that `fit` was.
+        """
+        run = super().from_pretrained(source, device=device, **options)
+        if discriminator is not None:
+            discriminator = built(discriminator, run.generator.config)
+            discriminator.load_state_dict(run.discriminator.state_dict())
+            run.discriminator = discriminator.to(run.generator.device).eval()
+        return run
+
+    def push_to_hub(self, repo_id: str, *, model: str | None = None, **options: Any) -> str:
+        """Upload the run, or only the `model` "generator", "discriminator" or "mle" with its tokenizer.
+
+        The report and the corpus's fingerprints are never uploaded.
+        """
+        if model is None:
+            return super().push_to_hub(repo_id, **options)
+        if model not in SUBFOLDERS:
+            raise InputError(f"model should be one of {', '.join(SUBFOLDERS)}, but it is {model!r}.")
+        return hub.push(lambda folder: self._save_model(model, folder), repo_id, **options)
+
+    def data_checksums(self) -> dict[str, Any]:
+        return self.schema.checksums() | super().data_checksums()
+
+    @classmethod
+    def _load(cls, folder: Path, config: dict[str, Any]) -> Self:
+        generator, mle = (_load_whole(AutoModelForCausalLM, folder / name) for name in ("", "mle"))
+        tokenizer, inner = load_tokenizer(folder), folder / "discriminator"
+        if (inner / "config.json").exists():
+            classifier = _load_whole(AutoModelForSequenceClassification, inner)
+            discriminator = reading_generator_ids(classifier, load_tokenizer(inner), tokenizer, generator.config)
+        else:
+            discriminator = SavedWeights(load_file(inner / "model.safetensors"))
+        schema = Schema.load(folder, config.pop("schema"))
+        return cls(generator, discriminator.eval(), mle, tokenizer, schema, cast(RunInfo, config))
+
+    def _config(self) -> dict[str, Any]:
+        return {"schema": self.schema.describe(), **self.info}
+
+    def _save(self, folder: Path, hub_name: str | None) -> None:
+        for name, subfolder in SUBFOLDERS.items():
+            self._save_model(name, folder / subfolder)
+        self.schema.save_tensors(folder, shared=hub_name is not None)
+        text_card(self.info, self.attributes, self.schema.text_column, hub_name).save(folder / "README.md")
+
+    def _save_model(self, name: str, folder: Path) -> None:
+        """So that the Auto classes and `pipeline` read it."""
+        if name == "discriminator":
+            as_discriminator(self.discriminator, self.generator.config).save(folder, with_end_token(self.tokenizer))
+        else:
+            as_generator(getattr(self, name)).save(folder)
+            self.tokenizer.save_pretrained(folder)
+
+
+def _load_whole(auto_class: Any, folder: Path) -> PreTrainedModel:
+    model, found = load_model(auto_class, folder, output_loading_info=True)
+    if found["missing_keys"] or found["unexpected_keys"]:
+        raise ValueError(f"the weights in {folder} do not fit its config.json")
+    return model

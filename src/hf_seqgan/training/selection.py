@@ -1,13 +1,20 @@
 """The rule that picks the saved generator. It never asks the discriminator, which the generator learns to fool."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
 
-from torch import Tensor
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
-from hf_seqgan.engine.phase import Batch
-from hf_seqgan.evaluation.bleu import BleuPool, self_bleu
+from hf_seqgan.data.tokenization import decode_texts
 from hf_seqgan.evaluation.labels import Judge
-from hf_seqgan.training.players import Players
+from hf_seqgan.evaluation.rows import Rows
+from hf_seqgan.evaluation.scores import SampleScorer
+from hf_seqgan.models.likelihood import mean_nll
+from hf_seqgan.models.protocols import Sequences
+from hf_seqgan.records import Measures, Selection
+from hf_seqgan.rewards.own import OwnReward
+from hf_seqgan.training.rows import EncodedRows
 
 MIN_GAIN = 0.015
 """About twice the sampling noise of the merit at 2,000 samples."""
@@ -16,56 +23,51 @@ LENGTH_TOLERANCE = 0.2
 """A share of the MLE model's mean length. Rambling on is a cheap way to mention a label."""
 
 
-class Selector:
-    """Merit is BLEU-4 against validation text, less any Self-BLEU-4 above real text's, plus label agreement."""
+@dataclass
+class Merit:
+    """BLEU-4 against validation text, less any Self-BLEU-4 above real text's, plus label agreement and own reward."""
 
-    def __init__(self, players: Players) -> None:
-        self.players = players
-        training = players.words(players.training["input_ids"])
-        self.training = set(map(tuple, training))
-        self.references = BleuPool(players.words(players.validation["input_ids"]), 4)
-        # Self-BLEU grows with the pool, so both pools have this size.
-        self.pool_size = min(len(training), players.args.num_eval_samples)
-        self.real_self_bleu = self_bleu(training[: self.pool_size], 4)[4]
-        labels = _columns(players.training["attribute_ids"])
-        self.judge = Judge(_as_texts(training), labels, "naive_bayes") if labels else None
+    rows: EncodedRows
+    tokenizer: PreTrainedTokenizerFast
+    own_reward: OwnReward | None
+    count: int
 
-    def measure(self, samples: Batch) -> dict[str, float]:
-        words = self.players.words(samples["input_ids"])
-        metrics = {
-            "nll": self.players.validation_nll(),
-            "bleu_4": float(self.references.score(words)[4].mean()),
-            "self_bleu_4": self_bleu(words[: self.pool_size], 4)[4],
-            "copy_rate": sum(tuple(sample) in self.training for sample in words) / len(words),
-            "length": sum(map(len, words)) / len(words),
-        }
-        merit = metrics["bleu_4"] - max(0, metrics["self_bleu_4"] - self.real_self_bleu)
-        if self.judge:
-            by_column = self.judge.accuracy(_as_texts(words), _columns(samples["attribute_ids"]))
-            metrics["label_agreement"] = sum(by_column.values()) / len(by_column)
-        if self.players.reward_function:
-            metrics["own_reward"] = float(self.players.own_reward(samples["input_ids"]).mean())
-        return {"merit": merit + metrics.get("label_agreement", 0) + metrics.get("own_reward", 0)} | metrics
+    def measure(self, generator: PreTrainedModel, samples: Sequences) -> Measures:
+        scorer, real_self_bleu, judge = self._yardsticks
+        scores, validation = scorer.score(written := self._decoded(samples)), self.rows.validation
+        measures = {name: scores[name] for name in ("bleu_4", "self_bleu_4", "copy_rate")}
+        measures["nll"] = mean_nll(generator, validation.input_ids, validation.attribute_ids)
+        measures["length"] = scores["length_mean"]
+        if judge:
+            measures["label_agreement"] = fmean(judge.accuracy(written.texts, written.labels).values())
+        if self.own_reward:
+            measures["own_reward"] = float(self.own_reward(samples.input_ids).mean())
+        merit = measures["bleu_4"] - max(0, measures["self_bleu_4"] - real_self_bleu)
+        return {"merit": merit + measures.get("label_agreement", 0) + measures.get("own_reward", 0)} | measures
+
+    @cached_property
+    def _yardsticks(self) -> tuple[SampleScorer, float, Judge | None]:
+        training, validation = self._decoded(self.rows.training), self._decoded(self.rows.validation)
+        size = min(len(training), self.count)
+        scorer = SampleScorer(validation, training=training, max_order=4, pool_size=size)
+        # The judge that will score the run must have no part in training it.
+        judge = Judge(training.texts, training.labels, "naive_bayes") if training.labels else None
+        return scorer, scorer.score(training.take(range(size)), skip=["copies"])["self_bleu_4"], judge
+
+    def _decoded(self, batch: Sequences) -> Rows:
+        labels = {str(i): list(map(str, column)) for i, column in enumerate(batch.attribute_ids.T.tolist())}
+        return Rows(decode_texts(self.tokenizer, batch.input_ids.tolist()), labels)
 
 
-def improves(
-    candidate: Mapping[str, float], best: Mapping[str, float], mle: Mapping[str, float], nll_tolerance: float
-) -> bool:
+def improves(selection: Selection, nll_tolerance: float) -> bool:
     """A collapsed generator cannot keep the likelihood of held-out text, and one that recites is caught copying.
 
     Within the noise the later generator wins, since the falling learning rate leaves it the more settled one.
     """
+    candidate, best, mle = selection["last"], selection["kept"], selection["mle"]
     return (
         candidate["nll"] <= mle["nll"] + nll_tolerance
         and candidate["copy_rate"] <= mle["copy_rate"] + COPY_TOLERANCE
         and (abs(candidate["length"] - mle["length"]) <= LENGTH_TOLERANCE * mle["length"] or "own_reward" in mle)
         and candidate["merit"] > max(best["merit"] - MIN_GAIN, mle["merit"] + MIN_GAIN)
     )
-
-
-def _as_texts(words: list[list[str]]) -> list[str]:
-    return [" ".join(f"t{token}" for token in sample) for sample in words]
-
-
-def _columns(attribute_ids: Tensor) -> dict[str, list[str]]:
-    return {str(i): list(map(str, column)) for i, column in enumerate(attribute_ids.T.tolist())}

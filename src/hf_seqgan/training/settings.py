@@ -36,6 +36,7 @@ GENERATOR_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 DISCRIMINATOR_DEFAULTS: dict[str, dict[str, Any]] = {
     "cnn": {},
+    "own": {},
     "pretrained": {
         "discriminator_learning_rate": 7e-5,
         "discriminator_steps": 600,
@@ -137,6 +138,11 @@ class PhaseSettings(Settings):
     nll_tolerance: float = setting(0.15, "How far the best generator's validation NLL may lie above MLE's.", ge=0)
     num_evaluations: int | None = _by_model("num_evaluations", "Evaluations in each of the generator's phases.", ge=1)
     num_eval_samples: int | None = _by_model("num_eval_samples", "Samples drawn at each evaluation.", ge=2)
+
+    @property
+    def cycle(self) -> int:
+        """Steps of the adversarial phase for each policy update."""
+        return max(1, self.discriminator_updates or 0)
 
     def resolved(self, generator: str = "lstm", discriminator: str = "cnn") -> Self:
         """A copy with the open settings filled in. Pretrained models need far lower rates and cost far more."""

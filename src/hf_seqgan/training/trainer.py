@@ -1,33 +1,56 @@
-"""`SeqGANTrainer`: the three phases on the stock `Trainer` loop."""
+"""SeqGAN: Algorithm 1 of Yu et al. 2017. Line numbers are the paper's; `engine/` has the loop that repeats the steps.
 
-from pathlib import Path
-from typing import Any, cast
+Shapes: B batch, T time, A attributes. `input_ids` is (B, 1 + T) and `attribute_ids` is (B, A).
+"""
+
+import functools
+from typing import Any
 
 import torch
-from torch import nn
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from transformers.trainer_utils import TrainOutput
 
-from hf_seqgan.engine.trainer import GameTrainer
+from hf_seqgan.data.tokenization import id_tokenizer
+from hf_seqgan.engine.loop import PhasedTrainer
+from hf_seqgan.engine.phase import Batch, Phase
 from hf_seqgan.errors import InputError
-from hf_seqgan.models.discriminator import SeqGANDiscriminator
-from hf_seqgan.models.generator import SeqGANGenerator
-from hf_seqgan.models.text_discriminator import TextDiscriminator
+from hf_seqgan.models.attributes import UNSTATED
+from hf_seqgan.models.likelihood import row_chunks, scored_mask, token_log_probs, weighted_nll
+from hf_seqgan.models.loading import as_discriminator, as_generator, reading_generator_ids
+from hf_seqgan.models.modes import make_trainable, train_without_dropout
+from hf_seqgan.models.protocols import Sequences, SharedPrefixes
+from hf_seqgan.models.sampling import sample_sequences
 from hf_seqgan.models.tokens import filler_id
-from hf_seqgan.storage.weights import save_players
-from hf_seqgan.training.adversarial import AdversarialPhase
+from hf_seqgan.records import RunInfo
+from hf_seqgan.rewards.own import OwnReward, RewardFunction
+from hf_seqgan.rewards.rollouts import monte_carlo_rewards, sequence_rewards
+from hf_seqgan.sampling.schema import Schema
+from hf_seqgan.storage.text_run import TextRun
+from hf_seqgan.training import phases
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
-from hf_seqgan.training.batches import Collator
-from hf_seqgan.training.consistency import corpus_checksum, fit_to_data
-from hf_seqgan.training.players import Players, RewardFunction
-from hf_seqgan.training.pretraining import DiscriminatorPhase, MLEPhase
+from hf_seqgan.training.monitors import AdversarialMonitor, DiscriminatorMonitor, Kept, MLEMonitor
+from hf_seqgan.training.objectives import Objective, Samples, reinforce
+from hf_seqgan.training.rows import Collator, EncodedRows
+from hf_seqgan.training.selection import Merit
+
+GROUP_SIZE = 8
+"""Samples that share their attributes, and so a baseline."""
+UNSTATED_SHARE = 0.03
+"""Rows, and again single cells, whose attributes MLE hides, so that the model can be called without them."""
 
 
-class SeqGANTrainer(GameTrainer):
-    """Trains `model`, any causal language model, against `discriminator`, any sequence classifier with two labels.
+class SeqGANTrainer(PhasedTrainer):
+    """Trains `model`, any causal language model, against `discriminator`.
 
-    Both data sets have `input_ids` that begin with the start token, and `attribute_ids` if the models have attributes.
-    `reward_function` maps a list of texts to one number each, which is added to the discriminator's P(real).
+    Args:
+        discriminator: Our CNN, a stock classifier with its `discriminator_tokenizer`, or any module from `input_ids`
+            to the log-odds of "real".
+        train_dataset: Rows with `input_ids` from the start token on, and `attribute_ids` if the models have any.
+        eval_dataset: Held-out rows of the same form.
+        reward_function: Gives each of a list of texts a number, which is added to the discriminator's reward.
+        objective: Turns `Samples` and their rewards into the generator's loss. By default REINFORCE.
     """
 
     def __init__(
@@ -38,74 +61,152 @@ class SeqGANTrainer(GameTrainer):
         *,
         train_dataset: Any,
         eval_dataset: Any,
+        processing_class: PreTrainedTokenizerFast | None = None,
+        discriminator_tokenizer: PreTrainedTokenizerFast | None = None,
         reward_function: RewardFunction | None = None,
-        discriminator_tokenizer: PreTrainedTokenizerBase | None = None,
+        objective: Objective | None = None,
         **kwargs: Any,
     ) -> None:
-        args = args or SeqGANTrainingArguments()
-        for name, dataset in (("train_dataset", train_dataset), ("eval_dataset", eval_dataset)):
-            if dataset is None or not len(dataset) or "input_ids" not in dataset[0]:
-                raise InputError(f"{name} needs at least one row, with the column input_ids.")
+        args, config = args or SeqGANTrainingArguments(), model.config
         if not (reward_function or args.discriminator_weight):
             raise InputError("With a discriminator_weight of 0 there is no reward. Pass a reward_function.")
-        if isinstance(discriminator, PreTrainedModel) and not isinstance(discriminator, SeqGANDiscriminator):
-            if discriminator_tokenizer is None or kwargs.get("processing_class") is None:
-                raise InputError("A pretrained discriminator needs discriminator_tokenizer and processing_class.")
-            discriminator = TextDiscriminator(
-                discriminator, discriminator_tokenizer, kwargs["processing_class"], model.config
-            )
-        args = args.resolved(
-            generator="lstm"
-            if isinstance(model, SeqGANGenerator)
-            else "lora"
-            if hasattr(model, "peft_config")
-            else "pretrained",
-            discriminator="cnn" if isinstance(discriminator, SeqGANDiscriminator) else "pretrained",
+        self.text_tokenizer = processing_class or id_tokenizer(config)
+        discriminator = reading_generator_ids(discriminator, discriminator_tokenizer, self.text_tokenizer, config)
+        make_trainable(model, discriminator)
+        (generator := as_generator(model)).adapt(self.text_tokenizer)
+        self.judge = as_discriminator(discriminator, config)
+        collate = kwargs.setdefault("data_collator", Collator(filler_id(config)))
+        self.rows = EncodedRows(train_dataset, eval_dataset, collate, config, args)
+        generator.limit_length(int(self.rows.lengths.max()))
+        args, kwargs["processing_class"] = args.resolved(generator.kind, self.judge.kind), processing_class
+        super().__init__(model, discriminator, args, train_dataset=train_dataset, eval_dataset=eval_dataset, **kwargs)
+        self.kept = self.checkpointed["kept"] = Kept(model, discriminator, lags=bool(args.rollout_lag))
+        self.objective = objective or functools.partial(reinforce, args=args)
+        self.own_reward = reward_function and OwnReward(reward_function, self.text_tokenizer)
+        if self.own_reward:
+            self.own_reward(self.rows.training.input_ids[:2])  # Fail now, not after two phases.
+
+    def train(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
+        """Pre-train the generator (line 2) and the discriminator (lines 4-5), then let them play (lines 6-20)."""
+        return self.run(self._phases(), resume_from_checkpoint)
+
+    def pretrain_generator(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
+        return self.run(self._phases()[:1], resume_from_checkpoint)
+
+    def pretrain_discriminator(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
+        return self.run(self._phases()[1:2], resume_from_checkpoint)
+
+    def train_adversarial(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
+        return self.run(self._phases()[2:], resume_from_checkpoint)
+
+    def mle_step(self, real: Batch, step: int) -> None:
+        """Line 2: make real rows likelier."""
+        input_ids, attribute_ids = real["input_ids"], real["attribute_ids"]
+        hidden = torch.rand(len(input_ids), 1 + attribute_ids.shape[1], device=input_ids.device) < UNSTATED_SHARE
+        attribute_ids = attribute_ids.masked_fill(hidden[:, :1] | hidden[:, 1:], UNSTATED)
+        # A constant divisor gives every token the same weight, however batches are split.
+        weights = scored_mask(self.model, input_ids) / (len(input_ids) * self.rows.mean_length)
+        self.model.train()
+        self.track(nll=self._reinforce_tokens(input_ids, attribute_ids, weights) / weights.sum())
+
+    def discriminator_step(self, real: Batch, step: int) -> None:
+        """Lines 4-5 and 16-17: tell real rows from as many samples."""
+        attribute_ids = real["attribute_ids"].clone()
+        for column in attribute_ids[len(attribute_ids) // 2 :].T.unbind():  # Half ask for new combinations.
+            column[:] = column[torch.randperm(len(column))]
+        generated = sample_sequences(self.model, len(attribute_ids), attribute_ids=attribute_ids)
+        input_ids = pad_sequence([*real["input_ids"], *generated], True, filler_id(self.model.config))
+        is_real = (torch.arange(len(input_ids), device=input_ids.device) < len(generated)).long()
+        self.discriminator.train()
+        batch = Sequences(input_ids, torch.cat([real["attribute_ids"], attribute_ids]))
+        self.backward(loss := self.judge.loss(batch, is_real))
+        self.track(discriminator_loss=loss)
+
+    def adversarial_step(self, real: Batch, step: int) -> None:
+        """Lines 6-20. The generator moves once for every `discriminator_updates` moves of the discriminator."""
+        if step % self.args.cycle == 0:
+            samples = self.sample()
+            rewards = self.reward(samples)
+            self.update_generator(samples, rewards)
+        if self.args.discriminator_updates:
+            self.discriminator_step(real, step)
+
+    def sample(self) -> Samples:
+        """Line 8: let the generator write."""
+        count = self.args.adversarial_batch_size or phases.affordable_samples(self.rows)
+        num_groups = max(1, count // GROUP_SIZE) if self.rows.training.attribute_ids.numel() else 1
+        groups = torch.arange(count, device=self.args.device) % num_groups
+        attribute_ids = self.rows.draw_attributes(num_groups)[groups]
+        input_ids = sample_sequences(self.model, count, attribute_ids=attribute_ids)
+        log_probs, mle_log_probs = (token_log_probs(m, input_ids, attribute_ids) for m in (self.model, self.mle_model))
+        mask = scored_mask(self.model, input_ids)
+        return Samples(input_ids, attribute_ids, groups, mask, log_probs.requires_grad_(), mle_log_probs)
+
+    def reward(self, samples: Samples) -> Tensor:
+        """Lines 9-11: (B, T), what each token is worth, as the mean score of completions of the text up to it."""
+        if self.args.reward_mode == "sequence":
+            return sequence_rewards(self.model, self.score, samples.input_ids, samples.attribute_ids)
+        if lagged := self.kept.lagged:  # Line 19: the rollout policy follows the generator.
+            share = 1 - self.args.rollout_lag ** (1 / self.args.gradient_accumulation_steps)
+            for follower, weights in zip(lagged.parameters(), self.model.parameters(), strict=True):
+                follower.lerp_(weights.detach(), share)
+        return monte_carlo_rewards(
+            lagged or self.model,
+            self.score,
+            samples.input_ids,
+            num_rollouts=self.args.num_rollouts,
+            max_new_tokens=self.model.config.max_sequence_length,
+            attribute_ids=samples.attribute_ids,
         )
-        parameters = discriminator.to(args.device).parameters()
-        optimizer = torch.optim.AdamW(parameters, cast(float, args.discriminator_learning_rate), fused=True)
-        longest = fit_to_data(model, discriminator, kwargs.get("processing_class"), train_dataset)
-        kwargs.setdefault("data_collator", Collator(filler_id(model.config)))
-        super().__init__(
-            model, discriminator, optimizer, args, train_dataset=train_dataset, eval_dataset=eval_dataset, **kwargs
+
+    def score(self, input_ids: Tensor, attribute_ids: Tensor, shared: SharedPrefixes | None) -> Tensor:
+        """(B,) for whole texts: the discriminator's P(real), plus the user's own reward."""
+        scores = self.own_reward(input_ids) if self.own_reward else torch.zeros(())
+        if weight := self.args.discriminator_weight:
+            scores = scores + weight * self.judge.log_odds(Sequences(input_ids, attribute_ids, shared)).sigmoid()
+        return scores
+
+    def update_generator(self, samples: Samples, rewards: Tensor) -> None:
+        """Line 12: the policy gradient. By the chain rule, it is each token's log-probability times a weight."""
+        (slopes,) = torch.autograd.grad(self.objective(samples, rewards), samples.log_probs)
+        train_without_dropout(self.model)  # Dropout would make it a policy other than the one that wrote the samples.
+        self._reinforce_tokens(samples.input_ids, samples.attribute_ids, -slopes)
+        self.track(
+            reward=rewards.gather(1, samples.mask.sum(1, keepdim=True) - 1).mean(),
+            kl=(samples.log_probs - samples.mle_log_probs).sum(1).mean(),
+            entropy=-samples.log_probs.sum() / samples.mask.sum(),
         )
-        self.players = Players(self, reward_function, longest)
-        self.corpus_checksum = corpus_checksum(model, self.processing_class, train_dataset, eval_dataset)
-        self._saved_in: set[Path] = set()
 
     @property
     def mle_model(self) -> PreTrainedModel:
         """The generator as it was before the adversarial phase."""
-        return self.players.mle
+        return self.kept.mle
+
+    def as_run(self, schema: Schema | None = None) -> TextRun:
+        schema = schema or self.rows.schema(self.text_tokenizer, self.model.config)
+        info = RunInfo(settings=self.args.recorded(), rows=self.rows.counts, selection=self.kept.selection)
+        return TextRun(self.model, self.discriminator, self.mle_model, self.text_tokenizer, schema, info)
 
     def setup(self) -> dict[str, Any]:
-        return super().setup() | {
-            "the corpus's checksum": self.players.sample_checksum,
-            "the whole corpus's checksum": self.corpus_checksum,
-            "dropout": [getattr(model.config, "dropout", None) for model in (self.model, self.discriminator)],
-        }
+        dropouts = [getattr(getattr(m, "config", None), "dropout", None) for m in (self.model, self.discriminator)]
+        checksum = self.rows.checksum(self.text_tokenizer, self.model.config)
+        return super().setup() | {"the corpus's checksum": checksum, "dropout": dropouts}
 
-    def train(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
-        """Run all three phases."""
-        phases = [phase(self.players) for phase in (MLEPhase, DiscriminatorPhase, AdversarialPhase)]
-        return self.run(phases, resume_from_checkpoint)
+    def _reinforce_tokens(self, input_ids: Tensor, attribute_ids: Tensor, weights: Tensor) -> Tensor:
+        """Raise each token's log-probability in proportion to its weight, a few rows at a time. Returns the loss."""
+        total = weights.new_zeros(())
+        for rows in row_chunks(self.model, input_ids):
+            self.backward(loss := weighted_nll(self.model, input_ids[rows], weights[rows], attribute_ids[rows]))
+            total += loss.detach()
+        return total
 
-    def pretrain_generator(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
-        return self.run([MLEPhase(self.players)], resume_from_checkpoint)
-
-    def pretrain_discriminator(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
-        return self.run([DiscriminatorPhase(self.players)], resume_from_checkpoint)
-
-    def train_adversarial(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
-        return self.run([AdversarialPhase(self.players)], resume_from_checkpoint)
-
-    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
-        """Write the generator and tokenizer, with the discriminator and the MLE model in subfolders."""
-        if _internal_call:
-            super().save_model(output_dir, _internal_call)
-        elif self.args.should_save:
-            folder = Path(output_dir or self.args.output_dir).resolve()
-            if folder not in self._saved_in and any(folder.glob("*.safetensors")):
-                raise InputError(f"{folder} already holds a model. Choose another folder.")
-            self._saved_in.add(folder)
-            save_players(self.players, self.processing_class, folder)
+    def _phases(self) -> list[Phase]:
+        args, rows = self.args, self.rows
+        contest = DiscriminatorMonitor(self.model, self.judge, rows, args.num_eval_samples)
+        merit = Merit(rows, self.text_tokenizer, self.own_reward, args.num_eval_samples)
+        choice = AdversarialMonitor(self.model, self.discriminator, self.kept, merit, contest, args)
+        return [
+            phases.mle(self.mle_step, MLEMonitor(self.model, self.kept, rows, args), args, rows),
+            phases.discriminator(self.discriminator_step, contest, args),
+            phases.adversarial(self.adversarial_step, choice, args),
+        ]

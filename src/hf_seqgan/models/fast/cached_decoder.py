@@ -7,7 +7,7 @@ from transformers import DynamicCache, PreTrainedModel
 
 from hf_seqgan.models.fast.categorical import Categorical, block_size, padding
 from hf_seqgan.models.fast.head import exponent_scale
-from hf_seqgan.models.language_model import head_reading, model_inputs
+from hf_seqgan.models.prompts import head_reading, model_inputs
 from hf_seqgan.models.tokens import silent_ids
 
 CACHE_FLOATS = 2**27

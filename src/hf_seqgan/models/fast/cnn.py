@@ -1,18 +1,21 @@
-"""The CNN discriminator's `forward` for many sequences at once, with the same result.
+"""The CNN as a `Discriminator`: its `forward` for many sequences at once, with the same result.
 
 A convolution over embeddings is a sum of rows from a table with one row for each token and offset, which costs one
 addition where the product costs `embedding_size`. Windows inside a prefix are computed once for all its completions.
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
+from transformers import PreTrainedTokenizerFast
 
-from hf_seqgan.models.discriminator import SeqGANDiscriminator
-from hf_seqgan.models.sampling import inference
+from hf_seqgan.models.discriminator import SeqGANDiscriminator, lower_median
+from hf_seqgan.models.modes import inference
+from hf_seqgan.models.protocols import Sequences, SharedPrefixes
 from hf_seqgan.models.tokens import token_mask
 
 FILTERS_AT_ONCE = 64
@@ -21,37 +24,38 @@ POOLED_FLOATS = 2**25
 HIGHWAY_ROWS = 1024
 
 
-@dataclass(frozen=True)
-class SharedPrefixes:
-    """Says that sequence i begins with `input_ids[rows[i], :lengths[i]]`."""
+@dataclass
+class FastCNN:
+    model: SeqGANDiscriminator
+    kind = "cnn"
 
-    input_ids: Tensor
-    rows: Tensor
-    lengths: Tensor
+    def log_odds(self, batch: Sequences) -> Tensor:
+        return self._read("logits", batch)[:, 1]
 
+    def loss(self, batch: Sequences, labels: Tensor) -> Tensor:
+        return self.model(batch.input_ids, attribute_ids=batch.attribute_ids, labels=labels).loss
 
-def log_odds(
-    discriminator: nn.Module,
-    input_ids: Tensor,
-    attribute_ids: Tensor | None = None,
-    shared: SharedPrefixes | None = None,
-) -> Tensor:
-    """(B,) log-odds of "real" for sequences that are padded on the right."""
-    if not isinstance(discriminator, SeqGANDiscriminator):
-        with inference(discriminator):
-            return discriminator(input_ids, attribute_ids=attribute_ids).logits.diff()[:, 0]
-    nothing = input_ids.new_zeros(len(input_ids))
-    shared = shared or SharedPrefixes(input_ids[:1], nothing, nothing)
-    scores = torch.empty(len(input_ids), device=input_ids.device)
-    rows_at_once = POOLED_FLOATS // sum(discriminator.config.num_filters)
-    with inference(discriminator):
-        for block in torch.arange(len(input_ids), device=input_ids.device).split(rows_at_once):
-            prefixes = SharedPrefixes(shared.input_ids, shared.rows[block], shared.lengths[block])
-            pooled = [part.split(HIGHWAY_ROWS) for part in _pool(discriminator, input_ids[block], prefixes)]
-            for rows, *parts in zip(block.split(HIGHWAY_ROWS), *pooled, strict=True):
-                attributes = None if attribute_ids is None else attribute_ids[rows]
-                scores[rows] = discriminator.classify(torch.cat(parts, dim=1), attributes)["logits"][:, 1]
-    return scores
+    def calibrate(self, real: Sequences) -> None:
+        """Centre the label term, so that columns that no text reveals cost nothing."""
+        if real.attribute_ids.numel():
+            self.model.typical_log_probs.copy_(lower_median(self._read("attribute_log_probs", real)))
+
+    def save(self, folder: Path, tokenizer: PreTrainedTokenizerFast) -> None:
+        self.model.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+
+    def _read(self, name: str, batch: Sequences) -> Tensor:
+        input_ids, attribute_ids, shared, _ = batch
+        nothing = input_ids.new_zeros(len(input_ids))
+        shared, outputs = shared or SharedPrefixes(input_ids[:1], nothing, nothing), []
+        rows_at_once = POOLED_FLOATS // sum(self.model.config.num_filters)
+        with inference(self.model):
+            for block in torch.arange(len(input_ids), device=input_ids.device).split(rows_at_once):
+                prefixes = SharedPrefixes(shared.input_ids, shared.rows[block], shared.lengths[block])
+                pooled = [part.split(HIGHWAY_ROWS) for part in _pool(self.model, input_ids[block], prefixes)]
+                for rows, *parts in zip(block.split(HIGHWAY_ROWS), *pooled, strict=True):
+                    outputs.append(self.model.classify(torch.cat(parts, dim=1), attribute_ids[rows])[name])
+        return torch.cat(outputs)
 
 
 def _pool(discriminator: SeqGANDiscriminator, input_ids: Tensor, shared: SharedPrefixes) -> list[Tensor]:
@@ -87,9 +91,7 @@ def _pool(discriminator: SeqGANDiscriminator, input_ids: Tensor, shared: SharedP
         unsort = order.argsort()
         pieces = -(-len(convolution.bias) // FILTERS_AT_ONCE)
         for weight, bias in zip(convolution.weight.chunk(pieces), convolution.bias.chunk(pieces), strict=True):
-            by_offset = (
-                weight.view(len(weight), width, -1).transpose(0, 1).flatten(0, 1)
-            )  # (width * filters, embedding)
+            by_offset = weight.view(len(weight), width, -1).transpose(0, 1).flatten(0, 1)
             table = (embeddings @ by_offset.T).view(-1, len(weight))  # (tokens * width, filters)
             responses = F.embedding_bag(prefix_windows.flatten(0, 1), table, mode="sum")
             running = responses.view(*prefix_windows.shape[:2], -1).cummax(1).values

@@ -1,0 +1,85 @@
+"""The LSTM as a `Generator`. The logits of a whole batch never exist at once."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import PreTrainedTokenizerFast
+
+from hf_seqgan.models.fast.categorical import Categorical
+from hf_seqgan.models.fast.head import Head
+from hf_seqgan.models.fast.lstm_decoder import LSTMDecoder
+from hf_seqgan.models.generator import SeqGANGenerator
+
+
+@dataclass
+class FastLSTM:
+    model: SeqGANGenerator
+    kind = "lstm"
+    tokens_at_once = 2**13
+    prompts_at_once = 2**16
+
+    def log_probs(self, input_ids: Tensor, attribute_ids: Tensor | None, mask: Tensor, temperature: float) -> Tensor:
+        features, weight, bias, silent = self._head_inputs(input_ids, attribute_ids, mask)
+        targets, log_probs = input_ids[:, 1:][mask], features.new_empty(len(features))
+        for rows, exponents in Head(weight, bias, silent, temperature).chunks(features):
+            log_probs[rows] = _exponentiate(exponents, targets[rows, None])[0][:, 0]
+        return log_probs
+
+    def weighted_nll(self, input_ids: Tensor, attribute_ids: Tensor | None, mask: Tensor, weights: Tensor) -> Tensor:
+        head_inputs = self._head_inputs(input_ids, attribute_ids, mask)
+        with torch.autocast(input_ids.device.type, enabled=False):
+            return _FusedHeadLoss.apply(*head_inputs, input_ids[:, 1:][mask], weights)
+
+    def decoder(self, input_ids: Tensor, attribute_ids: Tensor | None, choice: Categorical, length: int) -> LSTMDecoder:
+        return LSTMDecoder(self.model, input_ids, attribute_ids, choice)
+
+    def adapt(self, tokenizer: PreTrainedTokenizerFast) -> None: ...
+
+    def limit_length(self, length: int) -> None:
+        self.model.config.max_sequence_length, self.model.generation_config.max_length = length, 1 + length
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+
+    def _head_inputs(self, input_ids: Tensor, attribute_ids: Tensor | None, mask: Tensor) -> tuple[Any, ...]:
+        model = self.model
+        features = model.features(input_ids[:, :-1], attribute_ids)[0].flatten(0, 1)
+        scored = features.index_select(0, mask.flatten().nonzero()[:, 0])  # A mask's backward pass is far slower.
+        return scored.float(), model.head.weight.float(), model.head.bias.float(), model.config.silent_token_ids
+
+
+def _exponentiate(exponents: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+    """Turn exponents into their powers. Gives the targets' log-probabilities and the rows' sums, each (rows, 1)."""
+    target_exponents = exponents.gather(1, targets)
+    total = exponents.exp2_().sum(1, keepdim=True)
+    return (target_exponents - total.log2()) * math.log(2), total
+
+
+class _FusedHeadLoss(torch.autograd.Function):
+    """Since the weights are known in advance, each chunk's gradient is taken while its logits are in the cache."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, features: Tensor, weight: Tensor, bias: Tensor, silent: list[int], targets: Tensor, weights: Tensor
+    ) -> Tensor:
+        loss = features.new_zeros(())
+        d_features, d_weight, d_bias = torch.empty_like(features), torch.zeros_like(weight), torch.zeros_like(bias)
+        for rows, exponents in Head(weight, bias, silent).chunks(features):
+            target, scale = targets[rows, None], weights[rows, None]
+            log_probs, total = _exponentiate(exponents, target)
+            loss -= (scale * log_probs).sum()
+            # The gradient of the logits is scale * (softmax - one hot); its row factor moves to the small operands.
+            errors, scale = exponents.scatter_add_(1, target, -total), scale / total
+            torch.mul(errors @ weight, scale, out=d_features[rows])
+            d_weight.addmm_(errors.T, features[rows] * scale)
+            d_bias.addmv_(errors.T, scale[:, 0])
+        ctx.save_for_backward(d_features, d_weight, d_bias)
+        return loss
+
+    @staticmethod
+    def backward(ctx: Any, d_loss: Tensor) -> tuple[Tensor | None, ...]:
+        return (*(gradient * d_loss for gradient in ctx.saved_tensors), None, None, None)

@@ -1,0 +1,90 @@
+"""What the rest of the package asks of a generator and of a discriminator. `loading.py` finds each model's form.
+
+Shapes: B batch, T time, V vocabulary, A attributes. `input_ids` is (B, 1 + T) and `attribute_ids` is (B, A).
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from torch import Tensor
+from transformers import PreTrainedTokenizerFast
+
+from hf_seqgan.models.fast.categorical import Categorical
+
+
+class Decoder(Protocol):
+    """A batch of states, begun from prefixes of the `input_ids` that the decoder has read."""
+
+    max_rows: int
+
+    def start(self, rows: Tensor, lengths: Tensor) -> None:
+        """Let state i follow the first `lengths[i]` tokens of row `rows[i]`."""
+
+    def draw(self, sources: Tensor) -> Tensor:
+        """An independent next token for each of `sources`, which names every state at least once, in order."""
+
+    def select(self, rows: Tensor) -> None:
+        """Keep, repeat or drop states."""
+
+    def advance(self, tokens: Tensor) -> None:
+        """Append one token to each state."""
+
+
+class Generator(Protocol):
+    kind: str
+    """Names its default settings."""
+    tokens_at_once: int
+    prompts_at_once: int
+
+    def log_probs(self, input_ids: Tensor, attribute_ids: Tensor | None, mask: Tensor, temperature: float) -> Tensor:
+        """One value for each token of `input_ids[:, 1:]` that `mask` selects."""
+
+    def weighted_nll(self, input_ids: Tensor, attribute_ids: Tensor | None, mask: Tensor, weights: Tensor) -> Tensor:
+        """`-(weights * log_probs).sum()`, with a gradient."""
+
+    def decoder(self, input_ids: Tensor, attribute_ids: Tensor | None, choice: Categorical, length: int) -> Decoder:
+        """For texts of at most `length` tokens."""
+
+    def adapt(self, tokenizer: PreTrainedTokenizerFast) -> None:
+        """Record in the config what `SeqGANGeneratorConfig` has built in, or refuse to be a generator."""
+
+    def limit_length(self, length: int) -> None:
+        """Write at most `length` tokens after the start token."""
+
+    def save(self, folder: Path) -> None: ...
+
+
+class SharedPrefixes(NamedTuple):
+    """Says that sequence i begins with `input_ids[rows[i], :lengths[i]]`."""
+
+    input_ids: Tensor
+    rows: Tensor
+    lengths: Tensor
+
+
+class Sequences(NamedTuple):
+    """What a discriminator judges. It may ignore the last two, which can save it time or unknown words."""
+
+    input_ids: Tensor
+    attribute_ids: Tensor
+    shared: SharedPrefixes | None = None
+    texts: Sequence[str] | None = None
+
+
+@runtime_checkable
+class Discriminator(Protocol):
+    kind: str
+    """Names its default settings."""
+
+    def log_odds(self, batch: Sequences) -> Tensor:
+        """(B,) log-odds of "real", with no gradient."""
+
+    def loss(self, batch: Sequences, labels: Tensor) -> Tensor:
+        """Label 1 is real."""
+
+    def calibrate(self, real: Sequences) -> None:
+        """Look at held-out real rows."""
+
+    def save(self, folder: Path, tokenizer: PreTrainedTokenizerFast) -> None:
+        """`tokenizer` gives the generator's ids for a whole text."""

@@ -1,0 +1,38 @@
+"""What a run records of its training. It is saved as JSON, and holds no text of the corpus and no path."""
+
+from typing import Any, TypedDict
+
+Measures = dict[str, float]
+
+
+class Selection(TypedDict):
+    """The adversarial phase's first, saved and last generator."""
+
+    mle: Measures
+    kept: Measures
+    last: Measures
+    kept_step: int
+    steps: int
+
+
+class Figures(TypedDict):
+    """The report's numbers. docs/report.md explains them."""
+
+    verdict: dict[str, Any]
+    scores: dict[str, Measures]
+    curves: dict[str, list[Measures]]
+    protocol: dict[str, Any]
+    method: list[str]
+
+
+class RunInfo(TypedDict, total=False):
+    settings: dict[str, Any]
+    given_settings: list[str]
+    """Those that the caller chose. A release may change the others' defaults."""
+    data: dict[str, Any]
+    """Checksums, by which resuming knows the data again."""
+    rows: dict[str, int]
+    selection: Selection | None
+    evaluation: Figures
+    images: dict[str, int]
+    held_out: Measures

@@ -1,0 +1,134 @@
+"""What each phase measures on held-out rows, and which weights it ends with."""
+
+import copy
+import dataclasses
+import math
+from typing import Any
+
+from torch import nn
+from transformers import PreTrainedModel
+
+from hf_seqgan.engine.diagnostics import discrimination
+from hf_seqgan.engine.phase import Monitor
+from hf_seqgan.models.likelihood import mean_nll
+from hf_seqgan.models.modes import recurrent_layers
+from hf_seqgan.models.protocols import Discriminator, Sequences
+from hf_seqgan.models.sampling import sample_sequences
+from hf_seqgan.records import Measures, Selection
+from hf_seqgan.training.arguments import SeqGANTrainingArguments
+from hf_seqgan.training.rows import EncodedRows
+from hf_seqgan.training.selection import Merit, improves
+
+
+class Kept(nn.Module):
+    """The copies and results that outlast a step, as one thing for a checkpoint to hold."""
+
+    def __init__(self, generator: PreTrainedModel, discriminator: nn.Module, lags: bool) -> None:
+        super().__init__()
+        self.mle, self.generator, self.discriminator = map(_frozen_copy, (generator, generator, discriminator))
+        self.lagged = _frozen_copy(generator) if lags else None
+        self.mle_nll = math.inf
+        self.selection: Selection | None = None
+        self.earlier_steps = 0
+
+    def get_extra_state(self) -> tuple[Any, ...]:
+        return self.mle_nll, self.selection, self.earlier_steps
+
+    def set_extra_state(self, state: tuple[Any, ...]) -> None:
+        self.mle_nll, self.selection, self.earlier_steps = state
+
+
+@dataclasses.dataclass
+class MLEMonitor(Monitor):
+    """Ends with the generator that had the best validation NLL."""
+
+    generator: PreTrainedModel
+    kept: Kept
+    rows: EncodedRows
+    args: SeqGANTrainingArguments
+
+    def measure(self) -> Measures:
+        return {"nll": mean_nll(self.generator, *self.rows.validation[:2])}
+
+    def review(self, measures: Measures, steps_done: int) -> None:
+        if self.args.keep == "last" or measures["nll"] < self.kept.mle_nll:
+            self.kept.mle_nll = measures["nll"]
+            _copy_weights(self.generator, self.kept.mle)
+
+    def end(self) -> None:
+        if self.kept.mle_nll == math.inf:  # A callback stopped the phase before its first evaluation.
+            _copy_weights(self.generator, self.kept.mle)
+        _copy_weights(self.kept.mle, self.generator)
+        self.kept.mle_nll, self.kept.selection = math.inf, None
+
+
+@dataclasses.dataclass
+class DiscriminatorMonitor(Monitor):
+    generator: PreTrainedModel
+    judge: Discriminator
+    rows: EncodedRows
+    count: int
+
+    def measure(self) -> Measures:
+        return self.against(self.draw())
+
+    def draw(self) -> Sequences:
+        attribute_ids = self.rows.draw_attributes(self.count)
+        return Sequences(sample_sequences(self.generator, self.count, attribute_ids=attribute_ids), attribute_ids)
+
+    def against(self, samples: Sequences) -> Measures:
+        """A gap between the figures for held-out rows and for training rows is memorisation."""
+        self.judge.calibrate(self.rows.validation)
+        training = Sequences(self.rows.training.input_ids[: self.count], self.rows.training.attribute_ids[: self.count])
+        generated, held_out, seen = map(self.judge.log_odds, (samples, self.rows.validation, training))
+        measures = {f"heldout_{name}": value for name, value in discrimination(held_out, generated).items()}
+        return measures | {f"train_{k}": value for k, value in discrimination(seen, generated).items() if k != "jsd"}
+
+
+@dataclasses.dataclass
+class AdversarialMonitor(Monitor):
+    """Ends with the best generator, and with the discriminator of the same step, so that the figures describe both."""
+
+    generator: PreTrainedModel
+    discriminator: nn.Module
+    kept: Kept
+    merit: Merit
+    contest: DiscriminatorMonitor
+    args: SeqGANTrainingArguments
+    measures_start = True
+
+    def measure(self) -> Measures:
+        samples = self.contest.draw()
+        return self.merit.measure(self.generator, samples) | self.contest.against(samples)
+
+    def review(self, measures: Measures, steps_done: int) -> None:
+        kept = self.kept
+        selection = kept.selection = kept.selection or Selection(
+            mle=measures, kept=measures, last=measures, kept_step=0, steps=0
+        )
+        if not steps_done:
+            kept.earlier_steps = selection["kept_step"]  # If the phase has run before, the MLE model is kept already.
+            for follower in filter(None, (None if kept.earlier_steps else kept.mle, kept.lagged)):
+                _copy_weights(self.generator, follower)
+        selection["last"], selection["steps"] = measures, kept.earlier_steps + steps_done // self.args.cycle
+        if not steps_done or self.args.keep == "last" or improves(selection, self.args.nll_tolerance):
+            selection["kept"], selection["kept_step"] = measures, selection["steps"]
+            _copy_weights(self.generator, kept.generator)
+            _copy_weights(self.discriminator, kept.discriminator)
+
+    def end(self) -> None:
+        if self.args.keep == "best":
+            _copy_weights(self.kept.generator, self.generator)
+            _copy_weights(self.kept.discriminator, self.discriminator)
+
+
+def _frozen_copy(model: Any) -> Any:
+    shared = {id(weights): weights for weights in model.parameters() if not weights.requires_grad}  # Under an adapter.
+    copied = copy.deepcopy(model, shared).requires_grad_(False).eval()
+    for layer in recurrent_layers(copied):
+        layer.flatten_parameters()
+    return copied
+
+
+def _copy_weights(source: nn.Module, target: nn.Module) -> None:
+    target.load_state_dict(source.state_dict())

@@ -1,0 +1,60 @@
+"""How long each phase is, and its learning rates."""
+
+import math
+from collections.abc import Callable
+
+import torch
+from transformers import TrainingArguments, get_scheduler
+
+from hf_seqgan.engine.phase import Batch, Monitor, Phase
+from hf_seqgan.training.rows import EncodedRows
+
+DEFAULT_EPOCHS, MIN_STEPS, MAX_STEPS = 9, 300, 6000
+WARMUP_SHARE = 0.05
+ROLLOUT_TOKENS = 16_000
+"""What two rollouts of every prefix may cost in one update; it grows with the square of the length."""
+
+Step = Callable[[Batch, int], None]
+
+
+def mle(step: Step, monitor: Monitor, args: TrainingArguments, rows: EncodedRows) -> Phase:
+    size = args.per_device_train_batch_size
+    per_epoch = len(rows.lengths) / (size * args.world_size * args.gradient_accumulation_steps)
+    if args.num_train_epochs is None:
+        steps = math.ceil(max(MIN_STEPS, per_epoch, min(DEFAULT_EPOCHS * per_epoch, MAX_STEPS)))
+    else:
+        steps = math.ceil(args.num_train_epochs * per_epoch)
+    # A small corpus is overfitted within a few steps, so look more often.
+    eval_steps = min(math.ceil(steps / args.num_evaluations), max(10, math.ceil(2 * per_epoch)))
+    stand_in, warmup = torch.optim.SGD([torch.zeros(())]), args.get_warmup_steps(steps)
+    (share,) = get_scheduler(args.lr_scheduler_type, stand_in, warmup, steps, args.lr_scheduler_kwargs).lr_lambdas
+
+    def rates(number: int) -> tuple[float, float]:
+        return args.learning_rate * share(min(number + 1, steps - 1)), 0.0
+
+    return Phase("mle", step, monitor, steps, size, eval_steps, rates, args.weight_decay, rows.lengths)
+
+
+def discriminator(step: Step, monitor: Monitor, args: TrainingArguments) -> Phase:
+    steps = args.discriminator_steps
+
+    def rates(number: int) -> tuple[float, float]:
+        return 0.0, args.discriminator_learning_rate * min((number + 1) / (WARMUP_SHARE * steps), 1 - number / steps)
+
+    return Phase("discriminator", step, monitor, steps, args.discriminator_batch_size, math.ceil(steps / 3), rates)
+
+
+def adversarial(step: Step, monitor: Monitor, args: TrainingArguments) -> Phase:
+    steps = args.adversarial_steps * args.cycle
+    eval_steps = math.ceil(args.adversarial_steps / args.num_evaluations) * args.cycle
+
+    def rates(number: int) -> tuple[float, float]:
+        """A rate that falls to zero leaves little of the gradient's noise in the last generator."""
+        share = 1 if args.recipe == "paper" else 1 - number / steps
+        return share * args.adversarial_learning_rate, args.discriminator_learning_rate
+
+    return Phase("adversarial", step, monitor, steps, args.discriminator_batch_size, eval_steps, rates)
+
+
+def affordable_samples(rows: EncodedRows) -> int:
+    return min(256, max(8, int(ROLLOUT_TOKENS / rows.mean_length**2)))
