@@ -1,10 +1,11 @@
+import datetime
 import json
 import logging
 import random
 from collections import Counter
 
 import pytest
-from datasets import Dataset, DatasetDict
+from datasets import ClassLabel, Dataset, DatasetDict, Features, List, Value
 
 from hf_seqgan.data.corpus import load_corpus, prepare_corpus
 from hf_seqgan.data.settings import CorpusSettings
@@ -168,3 +169,75 @@ def test_the_encoding_applies_to_the_file_of_stop_words(tmp_path):
     (file := tmp_path / "stop.txt").write_bytes("très\n".encode("cp1252"))
     splits = load_corpus(["très bon", "très mauvais"], stop_words_file=file, encoding="cp1252")
     assert {text for split in splits.values() for text in split["text"]} == {"bon", "mauvais"}
+
+
+def test_the_summary_names_an_old_encoding(tmp_path):
+    (file := tmp_path / "a.txt").write_bytes("Le café est très bon\nOù est la gare ?".encode("cp1252"))
+    assert f"Read {file} as windows-1252. If 'Le café est très bon' looks wrong, set encoding." in prepare(file).summary
+
+
+def test_one_long_document_names_the_remedy():
+    document = " ".join(f"This is sentence {i}." for i in range(40))
+    with pytest.raises(InputError, match="split_longer_than"):
+        prepare([document])
+    assert len(everything(prepare([document], split_longer_than=200))) == 40
+
+
+def test_common_spellings_keep_their_case_and_slips_merge():
+    corpus = labelled(["BB"] * 64 + ["Bb"] * 32 + ["bb"] * 12 + ["Bb.", "None"] + ["none"] * 20, value_map="BB=pure")
+    assert Counter(everything(corpus, "x")) == {"pure": 64, "Bb": 33, "bb": 12, "none": 21}
+    rules = json.loads(json.dumps(corpus.value_rules))
+    assert apply_value_rules(rules, "x", ["BB", "Bb", "bb", "NONE"]) == ["pure", "Bb", "bb", "none"]
+
+
+def test_the_habits_of_two_writers_merge():
+    assert set(everything(labelled(["Yes", "No"] * 10 + ["yes", "no"] * 9), "x")) == {"Yes", "No"}
+
+
+@pytest.mark.parametrize("merge", [True, False])
+@pytest.mark.parametrize("form", [list, str, json.dumps, lambda labels: str(labels).replace(",", "")])
+def test_a_list_of_labels_is_a_set(form, merge):
+    corpus = labelled(list(map(form, [["b", "a"], ["a", "b", "a"], ["a"], ["a"]])), merge_spellings=merge)
+    assert everything(corpus, "x") == ['["a", "b"]', '["a", "b"]', '["a"]', '["a"]']
+    assert apply_value_rules(corpus.value_rules, "x", [("b", "a"), {"a"}]) == ['["a", "b"]', '["a"]']
+
+
+def test_streamed_sets_of_class_labels_have_their_names():
+    features = Features(text=Value("string"), x=List(ClassLabel(names=["joy", "fear"])), y=ClassLabel(names=["n", "p"]))
+    rows = Dataset.from_dict({"text": list("abc"), "x": [[0, 1], [1, 0], [0, 1]], "y": [1, 1, 1]}, features)
+    corpus = prepare(rows.to_iterable_dataset(), attribute_columns=["x", "y"])
+    assert (set(everything(corpus, "x")), set(everything(corpus, "y"))) == ({'["fear", "joy"]'}, {"p"})
+
+
+@pytest.mark.parametrize(
+    ("stored", "shown", "found"),
+    [
+        ([0.25, 0.5, 25], "25%", "0.25"),
+        ([0.333, 0.5], "33%", "0.333"),
+        ([0.333, 0.334], "33%", "33%"),
+        (["25%", "50%"], 0.25, "25%"),
+        ([12, 120], "0012", "12"),
+        (["012", "12"], "012", "012"),
+        ([1234.5, 2], "$1,234.50", "1234.5"),
+        ([-3, 3], "(3.00)", "-3"),
+        ([2.4, 7], "2", "2"),
+        ([datetime.date(2025, 3, 1), datetime.date(2025, 4, 1)], "Mar 2025", "2025-03-01"),
+        ([datetime.date(2025, 3, 4), datetime.date(2025, 5, 1)], "04/03/2025", "2025-03-04"),
+        ([datetime.date(2025, 3, 4), datetime.date(2025, 4, 3)], "04/03/2025", "04/03/2025"),
+        ([datetime.time(14, 30), datetime.time(9)], "2:30 PM", "14:30:00"),
+        ([True, False], "TRUE", "true"),
+        ([["a"], ["a", "b"]], "a", '["a"]'),
+    ],
+)
+def test_a_value_is_found_as_a_spreadsheet_shows_it(stored, shown, found):
+    assert apply_value_rules(labelled(stored * 2).value_rules, "x", [shown]) == [found]
+
+
+def test_the_rules_of_older_runs_still_apply():
+    lists = {'["y", "x"]': '["y", "x"]', '["x", "y"]': '["x", "y"]', "1.50": "1.50"}
+    rules = {
+        "x": {"merge": True, "spellings": lists},
+        "y": {"merge": True, "spellings": {}, "edges": [5], "ranges": ["1 to 4", "5"]},
+    }
+    assert apply_value_rules(rules, "x", [["y", "x"], 1.5]) == ['["y", "x"]', "1.50"]
+    assert apply_value_rules(rules, "y", [2, "$7"]) == ["1 to 4", "5"]

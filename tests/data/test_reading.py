@@ -1,5 +1,6 @@
 import csv
 import json
+import logging
 import random
 import subprocess
 import sys
@@ -13,8 +14,6 @@ import pytest
 import xlsxwriter
 from datasets import ClassLabel, Dataset, DatasetDict
 
-from hf_seqgan.data.files import records
-from hf_seqgan.data.files.sources import read_table
 from hf_seqgan.data.reading import read_attribute_rows, read_rows
 from hf_seqgan.errors import InputError
 
@@ -67,10 +66,13 @@ def read(source, **options):
         ("semicolons.csv", "text;code\nCafé, NA;007\nNone;NA\n你好;"),
         ("declared.csv", "sep=|\ntext|code\nCafé, NA|007\nNone|NA\n你好|"),
         ("trailing.csv", 'text,code\n"Café, NA",007,\nNone,NA,\n你好,,\n'),
+        ("ragged.csv", 'text,code,note\n"Café, NA",007,call\nNone,NA,,\n你好,\n'),
+        ("joined.csv", '\ufefftext,code\n"Café, NA",007\n\ufeff"Code","Text"\nNA,None\ntext,code\n你好,\n'),
         ("index.csv", ',code,text\n0,007,"Café, NA"\n1,NA,None\n2,,你好\n'),
         ("rows.tsv", "text\tcode\nCafé, NA\t007\nNone\tNA\n你好\t\n"),
         ("excel.txt", "text\tcode\nCafé, NA\t007\nNone\tNA\n你好\t\n".encode("utf-16")),
         ("rows.json", json.dumps(RECORDS, indent=1)),
+        ("stream.json", "\n".join(json.dumps(record | {"x": [{"y": float("nan")}]}, indent=2) for record in RECORDS)),
         ("wrapped.json", json.dumps({"version": 1, "data": RECORDS})),
         ("columns.json", json.dumps(ROWS)),
         ("pandas.json", pd.DataFrame(ROWS).to_json()),
@@ -93,7 +95,7 @@ def test_typed_cells_read_as_a_person_sees_them(saved, tmp_path):
     frame.to_parquet(tmp_path / "rows.parquet")
     assert read(frame)["code"] == read(tmp_path / "rows.parquet")["code"] == ["1", "", "2.5"]
     assert read(saved('{"text": "a", "code": 1.50}\n{"text": "b", "code": true}', "a.jsonl"))["code"] == [
-        "1.50",
+        "1.5",
         "true",
     ]
 
@@ -110,12 +112,14 @@ def test_class_labels_become_their_names(tmp_path):
 
 
 def test_a_repository_of_csv_files_keeps_values_as_typed(saved, tmp_path_factory, monkeypatch):
+    saved("---\nconfigs:\n- config_name: default\n  data_files: train.csv\n---\n", "README.md")
+    saved("text,code\nleft out,1\n", "other.csv")
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path_factory.mktemp("cache"))
     assert read(saved(CSV, "train.csv").parent) == ROWS
 
 
 def test_a_label_beside_images_is_not_taken_for_the_text():
-    with pytest.raises(InputError, match="not text"):
+    with pytest.raises(InputError, match="Choose the text_column"):
         read_rows(Dataset.from_dict({"image": [b"\xff\xd8"], "label": [1]}))
 
 
@@ -140,12 +144,14 @@ def test_whatever_the_csv_module_writes_comes_back(tmp_path, delimiter, seed):
     assert [list(row) for row in zip(*read(tmp_path / "rows.csv").values(), strict=True)] == rows
 
 
-@pytest.mark.parametrize("block", [1, 7, 50])
-def test_json_is_the_same_wherever_a_block_ends(saved, monkeypatch, block):
-    monkeypatch.setattr(records, "_BLOCK", block)
-    assert read(saved(json.dumps(RECORDS, indent=2), "a.json")) == ROWS
+def test_a_broken_json_line_is_named(saved):
     with pytest.raises(InputError, match="Line 4 "):
         read(saved("\n".join([*map(json.dumps, RECORDS), "{broken", "{}"]), "a.jsonl"))
+
+
+def test_a_column_may_change_its_type_far_down():
+    codes = [1] * 25_000 + [2.5] * 20_000 + ["n/a"]
+    assert read({"text": ["a"] * len(codes), "code": codes})["code"] == list(map(str, codes))
 
 
 def test_unquoted_tsv_keeps_its_quotes(saved):
@@ -158,7 +164,8 @@ def test_one_column_needs_no_quotes(saved):
 
 
 def test_a_value_called_text_is_not_the_header(saved):
-    assert read_table(saved("message,kind\nhello,text\nbye,image\n")).column_names == ["message", "kind"]
+    with pytest.raises(InputError, match="'message', 'kind'"):
+        read_rows(saved("message,kind\nhello,text\nbye,image\n"))
 
 
 @pytest.mark.parametrize(
@@ -166,7 +173,7 @@ def test_a_value_called_text_is_not_the_header(saved):
     [
         ("comma.csv", "text,code\nhello, you,1\nbye,2\n", "Line 2 .* 3 cells instead of 2"),
         ("shifted.csv", "text,code\nbye,\nhello, you,\n", "Line 3 .* 3 cells instead of 2"),
-        ("cut.csv", "text,code\nhello,1\nby", "Line 3 .* 1 cells instead of 2"),
+        ("cut.csv", "text,code\nhello,1\nyou,2\nby", "Line 4 .* footer"),
         ("quote.csv", 'text,code\nhello,1\n"bye,2\nagain,3\n', "Line 3 .* stray quote"),
         ("twice.csv", "text,text\na,b\n", "2 columns named 'text'"),
         ("other.csv", "review,code\na,b\n", "text_column .* 'review', 'code'"),
@@ -178,8 +185,8 @@ def test_a_value_called_text_is_not_the_header(saved):
         ("empty.csv", "", "no rows"),
         ("header.csv", "text,code\n", "no rows"),
         ("empty.txt", "\n \n", "no rows"),
-        ("cut.json", '[{"text": "a"},\n{"text": "b"}', "Line 2 .* not valid JSON"),
-        ("half.jsonl", '{"text": "a \\ud83d"}', "broken character"),
+        ("cut.json", '[{"text": "a"},\n{"text": "b"}', "not valid JSON: .* line 2"),
+        ("half.jsonl", '{"text": "a \\ud83d"}', "not valid JSON"),
         ("not.xlsx", CSV, "cannot be read as a workbook"),
         ("not.parquet", CSV, "cannot be read as Parquet"),
         ("image.txt", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a text file"),
@@ -196,11 +203,19 @@ def test_chinese_needs_no_setting(saved, encoding):
 
 
 @pytest.mark.parametrize(("text", "encoding"), [("Café £5", "cp1252"), ("Делу", "cp1251"), ("穿翰鄙急", "gbk")])
-def test_an_ambiguous_encoding_is_not_guessed(saved, text, encoding):
+def test_the_encoding_setting_decides_an_ambiguous_file(saved, text, encoding):
     path = saved("plain words\r\n" * 2000 + text + "\r\nmore", "a.txt", encoding)
-    with pytest.raises(InputError, match=r"Line 2001 .* set encoding"):
-        read_rows(path)
     assert read_rows(path, encoding=encoding)["text"][-2] == text
+
+
+@pytest.mark.parametrize(("actual", "given"), [("utf-8", None), ("utf-8", "cp1252"), ("cp1252", None)])
+def test_a_late_accent_counts(saved, actual, given):
+    path = saved("plain words\n" * 30_000 + "a café’s menu", "a.txt", actual)
+    assert read_rows(path, encoding=given)["text"][-1] == "a café’s menu"
+
+
+def test_colour_codes_do_not_make_a_log_binary(saved):
+    assert read_rows(saved("\x1b[32mok\x1b[0m\n\x1b[31mfailed\x1b[0m\n", "a.log")) == {"text": ["ok", "failed"]}
 
 
 def test_the_encoding_setting_does_not_garble_unicode(saved):
@@ -245,19 +260,27 @@ def test_requested_rows_need_no_text_but_no_typos(saved):
         read_attribute_rows(saved("city,sprot\nRome,judo\n"), ["city", "sport"])
 
 
-def test_blank_rows_are_layout_in_a_sheet_and_rows_anywhere_else(saved, tmp_path):
+def test_a_blank_row_is_a_row_in_every_table(saved, workbook, tmp_path):
     frame = pd.DataFrame({"text": ["a", None, "b"], "code": [1, None, 5]})
     frame.to_parquet(tmp_path / "rows.parquet")
     for source in (frame, tmp_path / "rows.parquet", saved(frame.to_json(orient="records"), "rows.json")):
         assert read_attribute_rows(source, ["code"])["code"] in (["1", "", "5"], ["1.0", "", "5.0"])
         assert read(source, keep_empty=True)["text"] == ["a", "", "b"]
         assert read(source)["text"] == ["a", "b"]
-    assert read_attribute_rows(saved("text,code\na,1\n,\nb,5\n,\n"), ["code"]) == {"code": ["1", "5"]}
+    for content in ("text,code\na,1\n,\n\nb,5\n\n", 'code\n1\n""\n5\n', "code\n1\n\n5\n\n\n"):
+        assert read_attribute_rows(saved(content), ["code"]) == {"code": ["1", "", "5"]}
+    assert read(workbook({"rows": [["text", "code"], ["a", 1], [], ["b", 5]]}), keep_empty=True)["code"] == [
+        "1",
+        "",
+        "5",
+    ]
 
 
-def test_a_refused_encoding_shows_the_words_around_the_fault(saved):
-    with pytest.raises(InputError, match="if 'Le café est très bon' reads right"):
-        read_rows(saved("text\r\nLe café est très bon\r\nOù est la gare ?", encoding="cp1252"))
+def test_a_detected_encoding_is_named_with_a_line(saved, caplog):
+    texts = ["Plain", "Le café est “très” bon", "Où est la gare ?"]
+    with caplog.at_level(logging.INFO, "hf_seqgan"):
+        assert read_rows(saved("\r\n".join(["text", *texts]), encoding="cp1252")) == {"text": texts}
+    assert f"as windows-1252. If {texts[1]!r} looks wrong" in caplog.text
 
 
 def test_a_lone_text_is_told_from_a_missing_file():
@@ -277,7 +300,7 @@ def test_parquet_types_beside_columns_that_cannot_be_shown(tmp_path, column, exp
     odd = {"end": pa.array([0, 2**60], pa.timestamp("us")), "raw": pa.array([b"a", b"\xff"]).view(pa.string())}
     pq.write_table(pa.table({"text": ["a", "b"], "code": column, **odd}), path := tmp_path / "rows.parquet")
     assert read(path) == {"text": ["a", "b"], "code": expected}
-    with pytest.raises(InputError, match=r"'raw \(not text\)'"):
+    with pytest.raises(InputError, match="'raw' is not text"):
         read_rows(path, text_column="raw")
 
 
@@ -305,3 +328,80 @@ def test_periods_are_read_in_a_process_that_has_written_none(tmp_path):
 def test_numpy_cells_read_as_python_cells_do():
     cells = [np.float32(0.1), np.float32(2), np.float16("nan"), np.True_]
     assert read({"text": list("abcd"), "code": cells})["code"] == ["0.1", "2", "", "true"]
+
+
+@pytest.mark.parametrize(
+    ("ending", "line"),
+    [
+        ("\nMade by Ann", 6),
+        ("(3 rows)", 5),
+        ("\nGenerated on May 2, 2025", 6),
+        ("Source: shop,\nPage 1,", 5),
+        ("Total,6", 5),
+    ],
+)
+def test_a_footer_is_named(saved, workbook, ending, line):
+    content = "text,code\na,1\nb,2\nc,3\n" + ending
+    with pytest.raises(InputError, match=f"Line {line} .* footer"):
+        read(saved(content))
+    if ending != "(3 rows)":  # In a workbook that is a text without a code.
+        with pytest.raises(InputError, match=f"Line {line} .* footer"):
+            read(workbook({"rows": [row.split(",") for row in content.splitlines()]}))
+
+
+@pytest.mark.parametrize("last", ["sum,1", "Total disaster,9", "no code,", "\nafter a gap,4", "Note: good,2"])
+def test_an_ordinary_last_row_is_no_footer(saved, last):
+    assert read(saved("text,code\na,1\nb,2\nc,3\n" + last))["text"][3:] == [last.strip().partition(",")[0]]
+
+
+def test_rows_may_leave_out_their_last_cells(saved):
+    assert read(saved("text,code\na,1\nb\nc\nd"))["code"] == ["1", "", "", ""]
+    assert read({"text": ["a", "b", "sum"], "code": [1, 2, 3]})["text"] == ["a", "b", "sum"]
+
+
+@pytest.mark.parametrize(
+    ("name", "texts"),
+    [
+        ("opinion", ["Late, cold and dear", "A fine place", "Yes, yes, yes"]),
+        ("Meinung", ["Spät, kalt; teuer", "Gut, sehr gut", "Nein, danke"]),
+        ("SMILES", ["CCO", "CC(=O)O"]),
+        ("first_name", ["Ann", "Bob"]),
+    ],
+)
+def test_a_lone_column_needs_no_setting(saved, name, texts):
+    assert read_rows(saved("\n".join([name, *texts]))) == {name: texts}
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["CCO", "CC(=O)OCCCC", "c1ccccc1O"],
+        ["Ava", "Olivia", "Charlotte"],
+        ["Mary Lee", "John Smith"],
+        ["Yes, please", "No"],
+    ],
+)
+def test_a_lone_column_without_a_header_loses_no_row(saved, workbook, texts):
+    for path in (saved("\n".join(texts)), workbook({"rows": [[text] for text in texts]})):
+        with pytest.raises(InputError, match="set header to false"):
+            read_rows(path)
+        assert read_rows(path, header=False) == {"text": texts}
+
+
+@pytest.mark.parametrize("content", ['"Late, cold",7\nFine,8\n', "7\tLate, cold\n8\tFine\n", "Late, cold;7\nFine;8\n"])
+def test_names_serve_for_columns_without_a_header(saved, content):
+    assert read(saved(content), header=False) == {"text": ["Late, cold", "Fine"], "code": ["7", "8"]}
+    with pytest.raises(InputError, match="set header to false"):
+        read(saved(content))
+
+
+def test_columns_without_a_header_have_numbers(saved):
+    path = saved("1,Late and cold,bad\n2,Fine,good\n")
+    with pytest.raises(InputError, match="'column_1', 'text', 'column_3'"):
+        read(path, header=False)
+    rows = read_rows(path, header=False, attribute_columns=["column_3", "column_1"])
+    assert rows == {"text": ["Late and cold", "Fine"], "column_3": ["bad", "good"], "column_1": ["1", "2"]}
+    assert read_attribute_rows(saved("Rome,judo\n"), ["city", "sport", "text"], header=False) == {
+        "city": ["Rome"],
+        "sport": ["judo"],
+    }

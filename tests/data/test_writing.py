@@ -1,11 +1,13 @@
 import csv
 import functools
+import random
 
 import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
 
-from hf_seqgan.data.files.writing import write_rows
+from hf_seqgan.data.files.writing import check_output, write_rows
+from hf_seqgan.data.reading import read_rows
 from hf_seqgan.errors import InputError
 
 ROWS = {"等级": ["-1", "007", "NA", ""], "text": ['say "hi", ok', "two\nlines", "你好\t👍", "plain"]}
@@ -31,7 +33,7 @@ def test_pandas_reads_back_the_rows(tmp_path, extension):
 
 
 def test_one_text_a_line_or_csv(tmp_path, capsys):
-    lines = 'say "hi", ok\ntwo lines\n你好\t👍\nplain\n'
+    lines = 'say "hi", ok\ntwo\u2028lines\n你好\t👍\nplain\n'
     write_rows(BATCHES, tmp_path / "a.txt")
     write_rows([{"review": ROWS["text"]}], None)
     assert capsys.readouterr().out == (tmp_path / "a.txt").read_text(encoding="utf-8") == lines
@@ -79,3 +81,42 @@ def test_an_interruption_leaves_no_file(tmp_path, extension):
 def test_xlsx_refuses_what_it_would_cut(tmp_path):
     with pytest.raises(InputError, match="32,767 characters"):
         write_rows([{"text": ["a" * 40_000]}], tmp_path / "a.xlsx")
+
+
+def test_too_many_rows_for_xlsx_are_refused_before_any_is_made(tmp_path):
+    check_output(tmp_path / "a.csv", 2_000_000)
+    with pytest.raises(InputError, match="1,048,575 rows"):
+        check_output(tmp_path / "a.xlsx", 2_000_000)
+
+
+def random_texts(seed, count=60):
+    rng = random.Random(seed)
+    pieces = [*"ab ,;|\t\"''=@+-#>\\\n\né字", "\n\n", "007", "NA", "1.5", "\\n"]
+    return ["".join(rng.choices(pieces, k=rng.randint(1, 6))).strip() or "x" for _ in range(count)]
+
+
+@pytest.mark.parametrize("extension", [*READERS, "txt"])
+@pytest.mark.parametrize("seed", range(12))
+def test_what_is_written_reads_back(tmp_path, extension, seed):
+    rows = {"text": random_texts(seed, 3 + seed**2)}
+    if seed % 2 and extension != "txt":
+        rows["=code"] = random_texts(-seed, 3 + seed**2)
+    write_rows([rows], path := tmp_path / f"rows.{extension}")
+    assert read_rows(path, attribute_columns=list(rows)[1:]) == rows
+
+
+@pytest.mark.parametrize("unit", ["line", "paragraph"])
+def test_paragraphs_read_back(tmp_path, unit):
+    write_rows([rows := {"text": ["one\n  two", "three\n\nfour", "five"]}], tmp_path / "a.txt", unit=unit)
+    assert read_rows(tmp_path / "a.txt", unit="paragraph") == rows
+    assert (tmp_path / "a.txt").read_text(encoding="utf-8").startswith("one\n  two\n\nthree") == (unit == "paragraph")
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.fasta", ">sample_1 kind=x\nMKV\n"), ("a.smi", "MKV\tx\n")])
+def test_sequences_read_back(tmp_path, name, start):
+    texts = ["MKV", "#CC", ">A", "C/C=C\\n1"]
+    write_rows([{"kind": list("xyxy"), "text": texts}], tmp_path / name)
+    assert (tmp_path / name).read_text().startswith(start)
+    assert read_rows(tmp_path / name) == {"text": texts}
+    with pytest.raises(InputError, match="no space"):
+        write_rows([{"text": ["two words"]}], tmp_path / f"other-{name}")

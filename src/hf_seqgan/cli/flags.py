@@ -1,11 +1,12 @@
 """Flags and YAML keys, made from settings dataclasses."""
 
 import argparse
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from hf_seqgan.data.settings import CorpusSettings
+from hf_seqgan.data.settings import CorpusSettings, ReadingSettings
 from hf_seqgan.errors import InputError
 from hf_seqgan.settings import Settings, declared_settings, refuse_unknown
 from hf_seqgan.storage.folders import unused_folder
@@ -42,8 +43,8 @@ def given_settings(args: argparse.Namespace, *classes: type[Settings], extra: tu
     names = [name for cls in classes for name in cls.names()] + list(extra)
     values = _read_yaml(args.config) if getattr(args, "config", None) else {}
     refuse_unknown(values, names)
-    values |= {name: value for name, value in vars(args).items() if name in names and value is not None}
-    if getattr(args, "source", "") is None and "source" not in values:
+    values |= {name: value for name, value in vars(args).items() if name in names and value not in (None, [])}
+    if getattr(args, "source", "") in (None, []) and "source" not in values:
         for name, items in values.items():
             if isinstance(items, list) and items and Path(str(items[-1])).is_file():
                 raise InputError(f"--{name} took {items[-1]} as one of its values. Put the file before the flags.")
@@ -57,7 +58,9 @@ def choose_output_dir(settings: dict[str, Any], source: str) -> None:
     if not settings.get("output_dir"):
         if settings.get("resume_from_checkpoint"):
             raise InputError("--resume_from_checkpoint needs the --output_dir of the run.")
-        settings["output_dir"] = unused_folder(Path(source).stem or "run")
+        settings["output_dir"] = unused_folder(
+            Path(re.sub(r"\.(gz|bz2|xz|zst)$|[*?]", "", source)).stem.strip(".") or "run"
+        )
 
 
 def add_attribute_flag(parser: argparse.ArgumentParser) -> None:
@@ -77,8 +80,15 @@ def given_attributes(args: argparse.Namespace) -> dict[str, str]:
 
 def add_reading_flags(parser: argparse.ArgumentParser, *names: str) -> None:
     for field, _ in declared_settings(CorpusSettings):
-        if field.name in ("encoding", "sheet", *names):
+        if field.name in (*ReadingSettings.names(), *names):
             parser.add_argument(f"--{field.name}", metavar="VALUE", help=field.metadata["help"])
+
+
+def given_reading(args: argparse.Namespace) -> dict[str, Any]:
+    """The flags of `ReadingSettings` that were given, as keywords for whatever reads a table."""
+    values = {name: value for name in ReadingSettings.names() if (value := getattr(args, name)) is not None}
+    ReadingSettings(**values)  # Fail now, before the slow imports.
+    return values
 
 
 def _parts(hint: Any) -> Iterator[Any]:

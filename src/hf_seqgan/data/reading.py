@@ -1,83 +1,92 @@
 """The text and attribute columns of a source, found by name."""
 
-import difflib
+import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hf_seqgan.data.files.cells import column_strings, stacked
+from hf_seqgan.data.files.finding import describe
 from hf_seqgan.data.files.headers import find_column, holds, listed
-from hf_seqgan.data.files.sources import describe, read_table
+from hf_seqgan.data.files.sources import Note, read_tables
+from hf_seqgan.data.settings import TableSettings
 from hf_seqgan.errors import InputError
 
-_TOTAL = re.compile(r"((grand )?totals?|sum|合计|总计)[:：]?", re.IGNORECASE)
+logger = logging.getLogger(__name__)
+
+Part = tuple[pa.Table, dict[str, int]]  # A file's table, and the position of each requested column, text first.
+
+_USUAL_NAME = r"(?i)(?<![a-z])(text|name|word|title|review|comment|smile|molecule|seq|sequence|peptide|dna)s?(?![a-z])"
+_NO_HEADER = " If the first row is data, set header to false."
 
 
 def read_rows(
-    source: Any,
-    *,
-    text_column: str | None = None,
-    attribute_columns: Sequence[str] = (),
-    optional_columns: Sequence[str] = (),
-    keep_empty: bool = False,
-    **options: Any,
+    source: Any, *, optional_columns: Sequence[str] = (), keep_empty: bool = False, **settings: Any
 ) -> dict[str, list[str]]:
-    """The named columns under the requested names, text first. `options` are those of `read_table`.
-
-    Rows without text are dropped unless `keep_empty`. A text file serves as any text column.
-    """
-    table = read_table(source, wanted=[text_column or "text", *attribute_columns], keep_empty=keep_empty, **options)
-    found = locate_columns(table, describe(source), text_column, attribute_columns, optional_columns)
-    table = table.select(list(found.values())).rename_columns(list(found))
-    if not keep_empty:
-        table = table.filter(pc.not_equal(table[0], ""))
-    if not len(table):
-        raise InputError(f"Column {table.column_names[0]!r} of {describe(source)} is empty.")
+    """Lists of strings under the names in the `TableSettings`, text first. Only `keep_empty` keeps empty texts."""
+    table = as_strings(read_parts(source, TableSettings.of(settings), optional_columns, logger.info))
+    if not (keep_empty or len(table := table.filter(pc.not_equal(table[0], "")))):
+        raise InputError(f"Column {table.column_names[0]!r} of {describe(source)} is empty, so there are no rows.")
     return table.to_pydict()
 
 
-def read_attribute_rows(source: Any, attribute_columns: Sequence[str], **options: Any) -> dict[str, list[str]]:
-    """Those of `attribute_columns` that a table of requested rows holds. It needs no text column."""
-    table, origin = read_table(source, wanted=attribute_columns, **options), describe(source)
-    present = [name for name in attribute_columns if holds(table.column_names, [name])]
-    absent = [name for name in attribute_columns if name not in present]
-    for name in table.column_names:
-        if not present or (not holds(present, [name]) and difflib.get_close_matches(name.lower(), absent, cutoff=0.7)):
-            raise InputError(f"Column {name!r} of {origin} is not among the attributes: {listed(attribute_columns)}.")
-    return {name: table[find_column(table.column_names, name, origin)].to_pylist() for name in present}
+def read_attribute_rows(source: Any, columns: Sequence[str], **reading: Any) -> dict[str, list[str]]:
+    """Those of the attribute `columns` that a table of requested rows holds. It needs no text column."""
+    parts = []
+    for origin, table in read_tables(source, columns, TableSettings.of(reading), logger.info).items():
+        names = columns[: table.num_columns] if table.column_names[0] == "column_1" else table.column_names
+        found = {name: find_column(names, name, origin) for name in columns if holds(names, [name])}
+        for name in (name for i, name in enumerate(names) if i not in found.values()):
+            if not found or get_close_matches(name.lower(), set(columns) - set(found), cutoff=0.7):
+                raise InputError(f"Column {name!r} of {origin} is not among the attributes: {listed(columns)}.")
+        parts.append((table, found))
+    return as_strings(parts).to_pydict()
 
 
-def locate_columns(
-    table: pa.Table,
-    origin: str,
-    text_column: str | None,
-    attribute_columns: Sequence[str],
-    optional_columns: Sequence[str] = (),
-) -> dict[str, int]:
-    """The position of each column by its requested name, text first."""
+def as_strings(parts: Iterable[Part]) -> pa.Table:
+    table = stacked([pa.table({name: column_strings(cells, i) for name, i in found.items()}) for cells, found in parts])
+    return pa.table([column.fill_null("") for column in table.columns], table.column_names)
+
+
+def read_parts(source: Any, settings: TableSettings, optional: Sequence[str], note: Note) -> Iterator[Part]:
+    text, attributes, key = settings.text_column, settings.attribute_columns, settings.text_column
+    for origin, table in read_tables(source, [text or "text", *attributes], settings, note).items():
+        if not settings.header and table.column_names[0] == "column_1":
+            table = _name_columns(table, text or "text", list(attributes or optional))
+        names, position = table.column_names, _text_position(table, origin, text)
+        found = {(key := key or ("text" if holds(names, ["text"]) else names[position])): position}
+        for name in (*attributes, *(name for name in optional if holds(names, [name]) and name not in attributes)):
+            if (position := find_column(names, name, origin)) in found.values():
+                raise InputError(f"Column {name!r} is named twice among the text and attribute columns.")
+            found[name] = position
+        yield table, found
+
+
+def _text_position(table: pa.Table, origin: str, text: str | None) -> int:
     names = table.column_names
-    if names == ["text"]:
-        text = 0
-    elif text_column is not None or holds(names, ["text"]):
-        text = find_column(names, text_column or "text", origin)
-    elif len(names) > 1:
-        raise InputError(f"Choose the text_column of {origin}. The columns are {listed(names)}.")
-    elif len(names[0].split()) > 3 or re.search(r"[.!?。！？，]|[^\x00-\u2e7f]{9}", names[0]):
-        raise InputError(
-            f"The header of {origin}, {listed(names)}, looks like a text. "
-            'Add a first row that says "text", or give the header as text_column.'
-        )
-    else:
-        text = 0
-    last = [column[-1].as_py() for column in table.columns]
-    if _TOTAL.fullmatch(last.pop(text)) and re.fullmatch(r"[\d\W]+", "".join(last)):
-        raise InputError(f"The last row of {origin} looks like a row of totals, not a text. Remove it.")
-    found = {text_column or ("text" if holds(names, ["text"]) else names[text]): text}
-    present = [name for name in optional_columns if holds(names, [name]) and name not in attribute_columns]
-    for name in (*attribute_columns, *present):
-        if (position := find_column(names, name, origin)) in found.values():
-            raise InputError(f"Column {name!r} is named twice among the text and attribute columns.")
-        found[name] = position
-    return found
+    if names != ["text"] and (text is not None or holds(names, ["text"])):
+        return find_column(names, text or "text", origin, _NO_HEADER)
+    if len(names) > 1:
+        raise InputError(f"Choose the text_column of {origin}. The columns are {listed(names)}.{_NO_HEADER}")
+    # The first cell of a lone column is taken for its name if it is a usual one, or far shorter than the prose below.
+    name, texts = names[0], column_strings(table[:100], 0).to_pylist()
+    longer = [len(text) >= 1.5 * len(name) and re.search(r"[ \u2e80-\uffff]", text) is not None for text in texts]
+    sentence = len(name.split()) > 3 or re.search(r"[.!?。！？，]|[^\x00-\u2e7f]{9}", name)
+    is_name = not sentence and (re.search(_USUAL_NAME, name) or sum(longer) * 2 > len(texts))
+    if not is_name and b"sheet" in (table.schema.metadata or {}):
+        raise InputError(f"The header {listed(names)} of {origin} looks like a text.{_NO_HEADER} Else set text_column.")
+    return 0
+
+
+def _name_columns(table: pa.Table, text: str, attributes: list[str]) -> pa.Table:
+    """Without a header, the text is the column with the most to say, and the attributes name the others in order."""
+    if text not in (names := table.column_names):
+        sizes = [len("".join(set(column_strings(table[:1000], i).to_pylist()))) for i in range(len(names))]
+        names[best := sizes.index(max(sizes))] = text
+        if len(attributes) == len(names) - 1 and set(attributes).isdisjoint(names):
+            names = [*attributes[:best], text, *attributes[best:]]
+    return pa.table(table.columns, names, metadata=table.schema.metadata)

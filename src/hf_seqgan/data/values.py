@@ -5,32 +5,33 @@ The rules are plain JSON, learnt from the training rows and applied again to tes
 
 import bisect
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hf_seqgan.data.files.cells import STRING, text_array
 from hf_seqgan.data.files.headers import find_column, holds, listed, name_key
 from hf_seqgan.data.settings import CorpusSettings
+from hf_seqgan.data.spellings import NUMBER, Shown, cased_spellings, label_set, spelling_key
 from hf_seqgan.errors import InputError
 
 MAX_VALUES = 10_000
 
 ValueRules = dict[str, dict[str, Any]]
 
-# The apostrophe that disarms a formula in CSV, a final period, and the ".0" of a whole number.
-_IDLE_MARKS = r"^'(?=[=+@-])|(?<=\w)[.。]$|(?<=\d)(?<!\.\d)\.0$"
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-
 
 def apply_value_rules(rules: Mapping[str, Mapping[str, Any]], column: str, values: Iterable[Any]) -> list[str]:
     """`values` of `column` as training spelled them. A value that no rule covers comes back as it is."""
     texts, rule = text_array(values).to_pylist(), rules.get(column, {})
     converted = {text: _convert(text, rule) for text in set(texts)}
+    known = {*rule.get("spellings", {}).values(), *rule.get("ranges", ())}
+    if rule.get("merge") and (unknown := [text for text, value in converted.items() if text and value not in known]):
+        shown = Shown(known, any_number="ranges" in rule)
+        converted |= {text: _convert(shown.find(text) or text, rule) for text in unknown}
     return [converted[text] for text in texts]
 
 
@@ -58,6 +59,12 @@ def learn_value_rules(table: pa.Table, columns: list[str], settings: CorpusSetti
     for column in columns:
         counts = value_counts(table[column])
         rule: dict[str, Any] = {"merge": settings.merge_spellings, "spellings": {}}
+        if any(value.startswith("[") and label_set(value) for value in counts):
+            rule["sets"] = True
+            counts = _count_changes(counts, rule, f"Sorted the labels in {{}} cells of {column!r}", summary)
+        if settings.merge_spellings and (cased := cased_spellings(counts)):
+            rule["cased"] = cased
+            summary.append(f"Kept the values of {column!r} apart that differ in case: {listed(cased, 6)}.")
         keys = {_key(value, rule) for value in counts}
         for item in settings.value_map:
             if renaming := _renaming(item, column, columns):
@@ -70,9 +77,9 @@ def learn_value_rules(table: pa.Table, columns: list[str], settings: CorpusSetti
             summary.append(f"Cut {column!r} into ranges: {listed(rule['ranges'])}.")
         spellings: dict[str, str] = {}
         for value in [*rule["spellings"].values(), *sorted(counts, key=lambda value: (-counts[value], value))]:
-            if settings.merge_spellings and not (column in bins and _NUMBER.fullmatch(value)):
+            if settings.merge_spellings and not (column in bins and NUMBER.fullmatch(value)):
                 spellings.setdefault(_key(value, rule), value)
-        merging = {"merge": rule["merge"], "spellings": spellings}
+        merging = {"merge": rule["merge"], "cased": rule.get("cased", []), "spellings": spellings}
         counts = _count_changes(counts, merging, f"Gave {{}} cells of {column!r} their commonest spelling", summary)
         if column not in bins:
             _refuse_identifier(counts, column)
@@ -85,13 +92,14 @@ def learn_value_rules(table: pa.Table, columns: list[str], settings: CorpusSetti
 def _key(value: str, rule: Mapping[str, Any]) -> str:
     if not rule.get("merge"):
         return value
-    key = " ".join(unicodedata.normalize("NFKC", value).casefold().split())
-    return re.sub(_IDLE_MARKS, "", key)
+    return key if (key := spelling_key(value)) in rule.get("cased", ()) else key.casefold()
 
 
 def _convert(value: str, rule: Mapping[str, Any]) -> str:
+    if rule.get("sets"):
+        value = label_set(value) or value
     value = rule.get("spellings", {}).get(_key(value, rule), value)
-    if "ranges" in rule and value not in rule["ranges"] and _NUMBER.fullmatch(value):
+    if "ranges" in rule and value not in rule["ranges"] and NUMBER.fullmatch(value):
         return rule["ranges"][bisect.bisect_right(rule["edges"], float(value))]
     return value
 
@@ -117,11 +125,11 @@ def _count_changes(counts: Counter[str], rule: Mapping[str, Any], line: str, sum
     return converted
 
 
-def _ranges(counts: Counter[str], bins: int, column: str) -> dict[str, list[Any]]:
+def _ranges(counts: Counter[str], bins: int, column: str) -> dict[str, Any]:
     """Ranges that hold about equally many rows. Words such as "NA" stay values of their own."""
-    numbers = sorted((float(value), value) for value in counts if _NUMBER.fullmatch(value))
+    numbers = sorted((float(value), value) for value in counts if NUMBER.fullmatch(value))
     for value in counts:
-        if not _NUMBER.fullmatch(value) and (re.search(r"\d", value) or (value and not numbers)):
+        if not NUMBER.fullmatch(value) and (re.search(r"\d", value) or (value and not numbers)):
             raise InputError(f"{column!r} cannot be binned: {value!r} is not a plain number such as 1234.5.")
     if not numbers:
         raise InputError(f"{column!r} cannot be binned: it is empty.")
@@ -140,13 +148,14 @@ def _ranges(counts: Counter[str], bins: int, column: str) -> dict[str, list[Any]
     return {
         "edges": [low[0] for low, _ in groups[1:]],
         "ranges": [low[1] if low[0] == high[0] else f"{low[1]} to {high[1]}" for low, high in groups],
+        "decimals": max(len(np.format_float_positional(number).partition(".")[2]) for number, _ in numbers),
     }
 
 
 def _refuse_identifier(counts: Counter[str], column: str) -> None:
     values, rows = [value for value in counts if value], counts.total() - counts[""]
     if len(values) > MAX_VALUES or (len(values) >= 20 and len(values) * 2 > rows):
-        fix = f"cut it into ranges with bins {column}=5, or " if all(map(_NUMBER.fullmatch, values)) else ""
+        fix = f"cut it into ranges with bins {column}=5, or " if all(map(NUMBER.fullmatch, values)) else ""
         raise InputError(
             f"{column!r} looks like an identifier: it has {len(values):,} different values in {rows:,} rows. "
             f"An attribute needs many rows for each value, so {fix}leave it out of attribute_columns."

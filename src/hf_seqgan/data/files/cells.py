@@ -1,12 +1,11 @@
-"""Cells of any type as the strings that a person sees in them."""
+"""Cells in the types that their source gives them, and as the strings that a person sees in them."""
 
 import datetime
 import decimal
 import json
-import math
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -26,45 +25,80 @@ _REPLACEMENTS = {
 
 
 def cell_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, np.floating):
-        value = float(str(value))  # Widened directly, a narrow 0.1 would gain digits.
-    if value is None or (isinstance(value, float) and math.isnan(value)):  # NaN is how pandas spells an empty cell.
-        return ""
+    if isinstance(value, list | tuple | set | np.ndarray | dict):
+        return json.dumps(value if isinstance(value, dict) else list(value), ensure_ascii=False, default=cell_text)
+    if value is None or (isinstance(value, float | np.floating | datetime.datetime) and value != value):
+        return ""  # NaN and NaT are how pandas spells an empty cell.
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
-    if isinstance(value, float):
-        return f"{value:.15g}"  # Spreadsheets keep whole numbers as floats, and show 15 digits.
+    if isinstance(value, float | np.floating):
+        # Spreadsheets keep whole numbers as floats, and show 15 digits. Without `str`, a narrow 0.1 would gain some.
+        return f"{float(str(value)):.15g}"
     if isinstance(value, decimal.Decimal):
         return f"{value:f}"  # `str` would give 0E-18.
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
-    if isinstance(value, bytes):
-        return value.decode()
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return str(value)
+    return value.decode() if isinstance(value, bytes) else str(value)
 
 
 def text_array(values: Iterable[Any]) -> pa.Array:
     """Strings without surrounding space or control characters, and with accents composed."""
-    try:
-        texts = [value if type(value) is str else cell_text(value) for value in values]
-        array = pa.array([unicodedata.normalize("NFC", text) for text in texts], STRING)
-    except UnicodeError as error:
-        sample = error.object[max(0, error.start - 30) : error.end]  # type: ignore[attr-defined]
-        raise InputError(f"A cell holds a broken character, at the end of {sample!a}.") from None
+    texts = [value if type(value) is str else cell_text(value) for value in values]
+    array = pa.array([unicodedata.normalize("NFC", text) for text in texts], STRING)
     if pc.any(pc.match_substring_regex(array, "|".join(_REPLACEMENTS))).as_py():
         for pattern, replacement in _REPLACEMENTS.items():
             array = pc.replace_substring_regex(array, pattern, replacement)
     return pc.utf8_trim_whitespace(array)
 
 
-def table_from_rows(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> pa.Table:
-    """Convert a chunk at a time, so that a large file never exists as Python objects."""
-    rows, columns = iter(rows), [[] for _ in names]  # type: ignore[var-annotated]
-    while chunk := list(islice(rows, CHUNK_ROWS)):
-        for column, values in zip(columns, zip(*chunk, strict=False), strict=False):
-            column.append(text_array(values))
-    return pa.Table.from_arrays([pa.chunked_array(column, STRING) for column in columns], names=list(names))
+def typed_array(values: Sequence[Any]) -> pa.Array:
+    """Cells of several types become strings. Left to itself, Arrow would take a number among dates for a date."""
+    types = set(map(type, values)) - {type(None)}
+    if types == {datetime.date, datetime.datetime}:
+        return pa.array(np.array(values, "datetime64[us]"))
+    with suppress(pa.ArrowException, ValueError, OverflowError):
+        if len(types) < 2 or types == {int, float}:
+            return pa.array(values, from_pandas=True)
+    return text_array(values)
+
+
+def stacked(tables: Sequence[pa.Table]) -> pa.Table:
+    """One table below the other, by column name. A column whose types disagree becomes strings."""
+    columns = {}
+    for name in dict.fromkeys(name for table in tables for name in table.column_names):
+        parts = [pa.table({name: t[name] if name in t.column_names else pa.nulls(len(t))}) for t in tables]
+        try:
+            columns[name] = pa.concat_tables(parts, promote_options="permissive")[name]
+        except pa.ArrowException:
+            columns[name] = pa.chunked_array(text_array(part[name].to_pylist()) for part in parts)
+    return pa.table(columns)
+
+
+def class_names(table: pa.Table, column: str) -> list[str]:
+    """The names behind a `ClassLabel` column or a list of them, which `datasets` notes in the schema."""
+    info = json.loads((table.schema.metadata or {}).get(b"huggingface", "{}")).get("info", {})
+    feature = (info.get("features") or {}).get(column, {})
+    return (feature[0] if isinstance(feature, list) else feature.get("feature", feature)).get("names") or []
+
+
+def column_strings(table: pa.Table, position: int) -> pa.ChunkedArray:
+    name, kind = table.column_names[position], table.field(position).type
+    labels, batches = class_names(table, name), table.select([position]).to_batches(CHUNK_ROWS)
+    with suppress(ValueError, OverflowError):  # Bytes that are not UTF-8, or a date past 9999.
+        if not (pa.types.is_struct(kind) and "binary" in str(kind)):  # Images and sound.
+            return pa.chunked_array([_strings(batch[0], labels) for batch in batches], STRING)
+    raise InputError(f"Column {name!r} is not text.")
+
+
+def _strings(cells: pa.Array, labels: list[str]) -> pa.Array:
+    if pa.types.is_dictionary(cells.type):
+        return _strings(cells.dictionary, labels).take(cells.indices).fill_null("")
+    if pa.types.is_floating(cells.type) or isinstance(cells.type, pa.ExtensionType):  # Such as the months of pandas.
+        return text_array(cells.to_pandas().to_numpy())
+    return text_array(label_names(cells.to_pylist(), labels) if labels else cells.to_pylist())
+
+
+def label_names(cell: Any, labels: list[str]) -> Any:
+    if isinstance(cell, list):
+        return [label_names(item, labels) for item in cell]
+    return None if cell is None or cell < 0 else labels[cell]

@@ -1,87 +1,74 @@
-"""CSV and TSV files. A row that does not fit the header is an error, never a guess."""
+"""CSV and TSV files. A row with more cells than the header is an error, never a guess."""
 
+import codecs
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import TextIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from hf_seqgan.data.files.cells import table_from_rows
 from hf_seqgan.data.files.headers import SEARCHED_ROWS, find_header, holds
+from hf_seqgan.data.files.sheets import Rows, table_from_sheet
+from hf_seqgan.data.files.text import open_text
 from hf_seqgan.errors import InputError
 
+FORMULA = r"'*[ \t\r\n]*[=+\-@＝＋－＠]"  # Such a cell is written after an apostrophe, so that it does not run.
+CSV = {b"sheet": b"csv"}  # The metadata of a table whose strings may stand for numbers.
+
+_OPEN_QUOTE = re.compile(rb'"(?<![^\t\r\n]")(?!(?:[^"\t\r\n]|"")*+"(?![^\t\r\n]))')
 _FIX = 'Put a cell that holds a separator, a line break or a quote in quotes, and write its own quotes as "".'
 
 
-class _QuoteError(InputError):
-    pass
-
-
-def read_delimited(file: TextIO, origin: str, usual_delimiter: str, wanted: Sequence[str]) -> pa.Table:
-    head = list(islice(file, SEARCHED_ROWS))
-    if head and head[0].startswith("```"):
+def read_delimited(data: bytes, origin: str, wanted: Sequence[str], header: bool) -> pa.Table:
+    if data.startswith(b"```"):
         raise InputError(f"Line 1 of {origin} is a Markdown code fence. Remove it and the closing one.")
-    declared = re.fullmatch(r'"?sep=(.)"?\s*', head[0]) if head else None  # Excel's own hint.
-    delimiters = declared[1] if declared else usual_delimiter + ",;\t|"
-    layouts = [_layout(["\n", *head[1:]] if declared else head, delimiter, wanted) for delimiter in delimiters]
-    (named, width), delimiter, header_line = max(layouts, key=lambda layout: layout[0])
-    below = filter(str.strip, head[header_line + 1 :])
-    if named and width == 1 and not all(re.search(r"[,;\t|]\S", line) for line in below):
-        delimiter = "\x1f"  # One column has no separator, and where Excel uses semicolons it leaves commas unquoted.
-    try:
-        return _table(_rows(file, origin, delimiter, header_line, quoted=True))
-    except _QuoteError as error:
-        if delimiter == "\t":  # Most programs write TSV without quoting, so a text may start with a quote.
-            with suppress(InputError):
-                return _table(_rows(file, origin, delimiter, header_line, quoted=False))
-        raise InputError(str(error)) from None
+    head = list(islice(open_text(data), SEARCHED_ROWS))
+    # U+001F stands in no text. One column has no separator, and its commas are often not quoted.
+    layouts = [_layout(head, delimiter, wanted, header) for delimiter in "\x1f\t;,|"]
+    _, delimiter, skipped, names = max(layouts, key=lambda layout: layout[0])
+    rows = _rows(data.rstrip() if len(names) == 1 else data, origin, delimiter, skipped, len(names))
+    table = table_from_sheet([re.sub(f"^'(?={FORMULA})", "", name) for name in names], rows, origin)
+    columns = (cells.cast(pa.string()) for cells in table.columns)
+    plain = [pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1") for cells in columns]
+    return pa.table(plain, table.column_names, metadata=CSV)
 
 
-def _layout(head: list[str], delimiter: str, wanted: Sequence[str]) -> tuple[tuple[bool, int], str, int]:
-    """How well `delimiter` explains the header, and the number of lines above it."""
-    reader = csv.reader(head, delimiter=delimiter, skipinitialspace=True)
-    rows, starts = [], [0]
+def _layout(head: list[str], delimiter: str, wanted: Sequence[str], header: bool) -> tuple[tuple, str, int, list[str]]:
+    """How well `delimiter` explains the first lines, itself, the number of lines above the data, and the names."""
+    reader, rows, ends = csv.reader(head, delimiter=delimiter, skipinitialspace=True), [], [0]
     with suppress(csv.Error):
         for row in reader:
             rows.append(row)
-            starts.append(reader.line_num)
-    index = find_header(rows, wanted)
-    header = rows[index] if rows else []
-    return (holds(header, wanted), len(header)), delimiter, starts[index]
+            ends.append(reader.line_num)
+    first, names = find_header(rows, wanted, header)
+    # Prose has a space after its commas and semicolons, and a table seldom has.
+    lines = list(filter(str.strip, re.sub(r'"[^"]*"', "x", "".join(head)).split("\n")))
+    tight = sum(bool(re.search(re.escape(delimiter) + "(?! )" * (delimiter != "\t"), line)) for line in lines)
+    named, on_top = holds(names, wanted), header and not any(map(any, rows[: first - 1]))
+    if len(names) == 1:  # Where every row has a separator, the header lacks a name.
+        plausible = delimiter == "\x1f" or tight >= len(lines) - 1 > 0
+    else:
+        plausible = named or on_top or tight * 2 > len(lines)
+    return (plausible, named, len(names) * header, tight), delimiter, ends[first], names
 
 
-def _table(rows: Iterator[list[str]]) -> pa.Table:
-    return table_from_rows(next(rows, []), rows)
-
-
-def _rows(file: TextIO, origin: str, delimiter: str, header_line: int, quoted: bool) -> Iterator[list[str]]:
-    """The header, then each data row."""
-    file.seek(0)
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    lines = islice(file, header_line, None)
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)  # type: ignore[arg-type]
-    line, width = header_line + 1, 0
+def _rows(data: bytes, origin: str, delimiter: str, skipped: int, width: int) -> Rows:
+    # Most programs write TSV without quoting, so a text may start with a quote. Those that write a mark do quote.
+    bare = delimiter == "\t" and not data.startswith(codecs.BOM_UTF8) and _OPEN_QUOTE.search(data)
+    bare = bare and all(row.count("\t") == width - 1 for row in islice(open_text(data), skipped, None) if row.strip())
+    padded = f"{delimiter} " in next(islice(open_text(data), max(skipped - 1, 0), None), "")
+    text, line = "", skipped + 1
+    lines = ((text := each) for each in islice(open_text(data), skipped, None))
+    reader = csv.reader(lines, delimiter=delimiter, quotechar=None if bare else '"', skipinitialspace=True, strict=True)
     try:
-        yield (header := next(reader, []))
-        line = header_line + reader.line_num + 1
         for row in reader:
-            end = header_line + reader.line_num
-            if end > line and delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in row):
-                raise csv.Error("a quote joins several rows")
-            if not "".join(row).strip():
-                row = [""] * len(header)
-            else:
-                spare = any(map(str.strip, row[len(header) :])) if len(row) > len(header) else False
-                # Some exports end every data row with a separator.
-                width = width or (len(header) if spare else max(len(header), len(row)))
-                if len(row) != width or spare:
-                    expected = len(header) if spare else width
-                    fault = _QuoteError if end > line else InputError
-                    raise fault(f"Line {line} of {origin} has {len(row)} cells instead of {expected}. {_FIX}")
-            yield row
-            line = end + 1
+            # A spare separator at the end is harmless, unless it is there because a text was not quoted.
+            if len(row) > width and (any(row[width:]) or (f"{delimiter} " in text.partition('"')[0] and not padded)):
+                raise InputError(f"Line {line} of {origin} has {len(row)} cells instead of {width}. {_FIX}")
+            yield line, row[:width] if len(row) > 1 or text.strip() else [""] * (width == 1)
+            line = skipped + reader.line_num + 1
     except csv.Error as error:
-        raise _QuoteError(f"Line {line} of {origin} has a stray quote or an overlong cell ({error}). {_FIX}") from None
+        raise InputError(f"Line {line} of {origin} has a stray quote or an overlong cell ({error}). {_FIX}") from None

@@ -1,55 +1,44 @@
 """Spreadsheet workbooks."""
 
-from collections.abc import Iterator, Sequence
+import io
+from collections.abc import Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from hf_seqgan.data.files.cells import cell_text, table_from_rows
-from hf_seqgan.data.files.headers import SEARCHED_ROWS, find_header, holds, listed, name_key
+from hf_seqgan.data.files.cells import cell_text
+from hf_seqgan.data.files.headers import SEARCHED_ROWS, find_header, holds, listed
+from hf_seqgan.data.files.sheets import Rows, table_from_sheet
 from hf_seqgan.errors import InputError
 
 
-def read_workbook(path: Path, sheet: str | None, wanted: Sequence[str]) -> pa.Table:
+def read_workbook(data: bytes, origin: str, wanted: Sequence[str], header: bool, sheet: str | None) -> pa.Table:
     """Read the named sheet, or else the one visible sheet that has the wanted columns."""
-    try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            sheets = [meta for meta in book.sheets_metadata if meta.typ == SheetTypeEnum.WorkSheet]
-            if sheet is None:
-                names = [meta.name for meta in sheets if meta.visible == SheetVisibleEnum.Visible]
-            elif not (names := [meta.name for meta in sheets if name_key(meta.name) == name_key(sheet)]):
-                raise InputError(f"There is no sheet {sheet!r} in {path}. The sheets are {listed(book.sheet_names)}.")
-            merges = path.suffix.lower() != ".ods"  # The library cannot list the merged cells of that format.
-            tables = {name: _table(book.get_sheet_by_name(name, load_merged_cells=merges), wanted) for name in names}
-    except CalamineError as error:
-        raise InputError(f"{path} cannot be read as a workbook: {error}.") from None
-    filled = [name for name, table in tables.items() if table.num_rows]
-    matching = [name for name in filled if holds(tables[name].column_names, wanted)] or filled
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    metas = [meta for meta in book.sheets_metadata if meta.typ == SheetTypeEnum.WorkSheet]
+    names = [m.name for m in metas if (holds([m.name], [sheet]) if sheet else m.visible == SheetVisibleEnum.Visible)]
+    if not names:
+        raise InputError(f"There is no sheet {sheet!r} in {origin}. The sheets are {listed(book.sheet_names)}.")
+    found = {}
+    for name in names:  # The library cannot list the merged cells of an .ods file.
+        cells = book.get_sheet_by_name(name, load_merged_cells=not origin.lower().endswith(".ods"))
+        head = [list(map(cell_text, row)) for _, row in islice(_rows(cells, SEARCHED_ROWS), SEARCHED_ROWS)]
+        first, columns = find_header(head, wanted, header)
+        if len(head) > first:
+            found[name] = columns, islice(_rows(cells, first), first, None)
+    matching = [name for name, (columns, _) in found.items() if holds(columns, wanted)] or list(found)
     if len(matching) > 1:
-        raise InputError(f"{path} has rows in the sheets {listed(matching)}. Choose one with the sheet setting.")
-    return tables[matching[0]] if matching else pa.table({})
+        raise InputError(f"{origin} has rows in the sheets {listed(matching)}. Choose one with the sheet setting.")
+    return table_from_sheet(*found[matching[0]], origin) if found else pa.table({})
 
 
-def _table(sheet: CalamineSheet, wanted: Sequence[str]) -> pa.Table:
-    if sheet.start is None:
-        return pa.table({})
-    head = [list(map(cell_text, row)) for row in islice(sheet.iter_rows(), SEARCHED_ROWS + sheet.start[0])]
-    index = find_header(head[sheet.start[0] :], wanted) + sheet.start[0]
-    return table_from_rows(head[index], _rows_below(sheet, index))
-
-
-def _rows_below(sheet: CalamineSheet, header: int) -> Iterator[list[Any]]:
-    """A cell merged over several rows gives its value to each."""
-    left = sheet.start[1] if sheet.start else 0
-    merged = {(top, column - left): bottom for (top, column), (bottom, _) in sheet.merged_cell_ranges or []}
-    running: dict[int, tuple[int, Any]] = {}
-    for index, row in islice(enumerate(sheet.iter_rows()), header + 1, None):
-        for column in range(len(row) if merged else 0):
-            if (index, column) in merged:
-                running[column] = merged[index, column], row[column]
-            elif column in running and index <= running[column][0]:
-                row[column] = running[column][1]
-        yield row
+def _rows(sheet: CalamineSheet, first: int) -> Rows:
+    """From row `first` on, a cell merged over several rows gives its value to each. Whole numbers become integers."""
+    (top, left), above = sheet.start or (0, 0), list[Any]()
+    spans = [(start, end) for start, end in sheet.merged_cell_ranges or [] if start[0] >= top + first]
+    merged = {(row + 1, start[1] - left) for start, end in spans for row in range(start[0], end[0])}
+    for index, row in islice(enumerate(sheet.iter_rows(empty_as_none=True) if sheet.start else []), top, None):
+        row = [above[i] if (index, i) in merged else cell for i, cell in enumerate(row)] if merged else row
+        yield index + 1, (above := [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row])

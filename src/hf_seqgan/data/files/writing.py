@@ -1,150 +1,243 @@
-"""Rows to a file or to standard output, a batch at a time."""
+"""Rows to a file or to standard output, a batch at a time, in a form that reads back as the same texts."""
 
 import csv
+import datetime
+import decimal
 import functools
 import json
+import math
 import re
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TextIO
 
+import pyarrow as pa
+
+from hf_seqgan.data.files.cells import CHUNK_ROWS, cell_text, class_names, column_strings, label_names
+from hf_seqgan.data.files.delimited import FORMULA
+from hf_seqgan.data.files.text import FASTA, LINE_SEPARATOR, SMILES
 from hf_seqgan.errors import InputError
 
-Batch = dict[str, list[Any]]
+Batch = Mapping[str, Any] | pa.Table | pa.RecordBatch
+Rows = Iterable[tuple[Any, ...]]
 
 XLSX_MAX_ROWS = 1_048_575
 XLSX_MAX_CHARACTERS = 32_767
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+_FORMULA = re.compile(FORMULA)
 # Numbers, the ranges that binning makes, and grades such as "++" can call nothing.
 _HARMLESS = re.compile(r"[+-]+|=|[+-][\d.,]+([eE][+-]?\d+)?%?( to [+-]?[\d.]+)?")
+_XLSX_LIMITS = f"A worksheet holds {XLSX_MAX_ROWS:,} rows, and a cell {XLSX_MAX_CHARACTERS:,} characters."
+_XLSX_FORMATS = {
+    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    datetime.date: "yyyy-mm-dd",
+    datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
+}
 
 
-def check_output(output: str | Path | None) -> None:
+def check_output(output: str | Path | None, num_rows: int | None = None) -> None:
     """Refuse a place that `write_rows` would refuse, before any work is done for it."""
     if output is None:
         return
     path = Path(output)
-    if path.suffix.lower() not in _WRITERS:
-        raise InputError(f"The name of the output, {path}, must end in one of {', '.join(_WRITERS)}.")
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"The name of the output, {path}, must end in one of {', '.join(_SUFFIXES)}.")
     if path.exists() or path.is_symlink():
         raise InputError(f"{path} already exists. Choose another name or remove it.")
+    if path.suffix.lower() == ".xlsx" and (num_rows or 0) > XLSX_MAX_ROWS:
+        raise InputError(f"{_XLSX_LIMITS} Write {num_rows:,} rows to a .csv or .parquet file.")
 
 
-def write_rows(batches: Iterable[Batch], output: str | Path | None, *, text_column: str = "text") -> None:
+def write_rows(
+    batches: Iterable[Batch] | pa.Table, output: str | Path | None, *, text_column: str = "text", unit: str = "line"
+) -> None:
     """Write in the format of the extension. The file appears only when it is complete.
 
-    Standard output gets one value a line, or CSV for several columns. Of several, a text file gets `text_column`.
+    Standard output gets the texts alone, or CSV for several columns. Of several, a text file gets `text_column`.
+    With the `unit` "paragraph", a blank line stands between its texts.
     """
+    check_output(output, len(batches) if isinstance(batches, pa.Table) else None)
     if output is None:
-        names, batches = _peek(batches)
-        (_write_lines if len(names) == 1 else _write_csv)(sys.stdout, names, batches)
+        names, tables = _peek(batches)
+        write = _TEXT_WRITERS[".csv"] if len(names) > 1 else _write_paragraphs if unit == "paragraph" else _write_lines
+        write(sys.stdout, names, _rows(tables))
         return
     path = Path(output)
     try:
-        check_output(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
     with scratch as folder:
-        names, batches = _peek(batches)
-        if path.suffix.lower() == ".txt" and len(names) > 1:
-            if text_column not in names:
-                raise InputError(f"A text file holds one column, but there are {len(names)}. Write to a .csv file.")
-            names = [text_column]
-        _WRITERS[path.suffix.lower()](partial := Path(folder, path.name), names, batches)
+        _write_file(partial := Path(folder, path.name), *_peek(batches), text_column, unit)
         check_output(path)  # Another run may have taken the name meanwhile.
         partial.rename(path)
 
 
-def _peek(batches: Iterable[Batch]) -> tuple[list[str], Iterator[Batch]]:
-    batches = iter(batches)
-    first = next(batches, {})
-    return list(first), chain([first], batches)
+def with_label_names(table: pa.Table) -> pa.Table:
+    """Only Parquet can say what the id of a class stands for."""
+    for i, name in enumerate(table.column_names):
+        if labels := class_names(table, name):
+            table = table.set_column(i, name, pa.array(label_names(table[i].to_pylist(), labels)))
+    return table.replace_schema_metadata()
 
 
-def _rows(names: list[str], batches: Iterable[Batch]) -> Iterator[tuple[Any, ...]]:
-    for batch in batches:
-        yield from zip(*(batch[name] for name in names), strict=True)
+def _write_file(path: Path, names: list[str], tables: Iterator[pa.Table], text_column: str, unit: str) -> None:
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
+        return _write_parquet(path, names, tables)
+    if suffix == ".xlsx":
+        return _write_xlsx(path, names, _rows(tables))
+    if suffix in (".txt", *FASTA, *SMILES) and len(names) > 1:
+        if text_column not in names:
+            raise InputError(f"A text file holds one column, but there are {len(names)}. Write to a .csv file.")
+        names = [text_column, *(name for name in names if name != text_column and suffix != ".txt")]
+        tables = (table.select(names) for table in tables)
+    write = _write_paragraphs if (suffix, unit) == (".txt", "paragraph") else _TEXT_WRITERS[suffix]
+    # Excel takes CSV for UTF-8 only after a byte-order mark.
+    with path.open("w", encoding="utf-8-sig" if suffix in (".csv", ".tsv") else "utf-8", newline="") as file:
+        write(file, names, _rows(tables))
 
 
-def _write_lines(file: TextIO, names: list[str], batches: Iterable[Batch]) -> None:
-    file.writelines(" ".join(str(value).splitlines()) + "\n" for (value,) in _rows(names, batches))
+def _peek(batches: Iterable[Batch] | pa.Table) -> tuple[list[str], Iterator[pa.Table]]:
+    given = [batches] if isinstance(batches, pa.Table | pa.RecordBatch) else batches
+    tables = (batch if isinstance(batch, pa.Table) else pa.table(batch) for batch in given)
+    names = (first := next(tables, pa.table({}))).column_names
+    return names, chain([first], (table if table.column_names == names else table.select(names) for table in tables))
 
 
-def _disarm(value: Any) -> Any:
-    if isinstance(value, str) and _FORMULA.match(value) and not _HARMLESS.fullmatch(value):
-        return "'" + value
-    return value
+def _rows(tables: Iterable[pa.Table]) -> Iterator[tuple[Any, ...]]:
+    for table in tables:
+        for start in range(0, len(table), CHUNK_ROWS):
+            chunk = with_label_names(table.slice(start, CHUNK_ROWS))
+            yield from zip(*(_cells(chunk, i).to_pylist() for i in range(chunk.num_columns)), strict=True)
 
 
-def _write_csv(file: TextIO, names: list[str], batches: Iterable[Batch], delimiter: str = ",") -> None:
+def _cells(table: pa.Table, position: int) -> pa.ChunkedArray:
+    """Types that Python lacks, such as float32 and the months of pandas, go by the way they are shown."""
+    kind = table.field(position).type
+    if isinstance(kind.value_type if pa.types.is_dictionary(kind) else kind, pa.ExtensionType):
+        return column_strings(table, position)
+    return table[position].cast(pa.string()).cast(pa.float64()) if kind == pa.float32() else table[position]
+
+
+def _text(value: Any) -> str:
+    """Unlike `cell_text`, this keeps every digit of a float, and its point."""
+    return repr(value) if isinstance(value, float) and not math.isnan(value) else cell_text(value)
+
+
+def _one_line(value: Any) -> str:
+    return LINE_SEPARATOR.join(_text(value).splitlines())
+
+
+def _write_lines(file: TextIO, names: list[str], rows: Rows) -> None:
+    file.writelines(_one_line(text) + "\n" for (text,) in rows)
+
+
+def _write_paragraphs(file: TextIO, names: list[str], rows: Rows) -> None:
+    for i, (text,) in enumerate(rows):
+        # A blank line within a text would read as its end.
+        lines = re.sub(r"\n\s*\n", lambda gap: gap[0].replace("\n", LINE_SEPARATOR), _text(text))
+        file.write("\n" * bool(i) + lines + "\n")
+
+
+def _write_fasta(file: TextIO, names: list[str], rows: Rows) -> None:
+    for number, (text, *values) in enumerate(rows, start=1):
+        attributes = "".join(f" {name}={_one_line(value)}" for name, value in zip(names[1:], values, strict=True))
+        file.write(f">sample_{number}{attributes}\n{_sequence(text, '>;')}\n")
+
+
+def _write_smiles(file: TextIO, names: list[str], rows: Rows) -> None:
+    file.writelines("\t".join([_sequence(text, "#"), *map(_one_line, values)]) + "\n" for text, *values in rows)
+
+
+def _sequence(value: Any, marks: str) -> str:
+    """After a space, one of the `marks` does not start a name or a comment."""
+    if re.search(r"\s", text := _text(value).strip()):
+        raise InputError(f"A sequence holds no space or line break, but {text!r:.60} does. Write to a .csv file.")
+    return " " * text.startswith(tuple(marks)) + text
+
+
+def _disarm(value: Any) -> str:
+    text = value if isinstance(value, str) else _text(value)
+    return "'" + text if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+
+
+def _write_csv(file: TextIO, names: list[str], rows: Rows, delimiter: str = ",") -> None:
     # The writer quotes only the line breaks that are in its terminator, so it keeps CRLF and the CR goes here.
     writer = csv.writer(SimpleNamespace(write=lambda line: file.write(line[:-2] + "\n")), delimiter=delimiter)
-    writer.writerows(map(_disarm, row) for row in chain([names] if names else [], _rows(names, batches)))
+    writer.writerows(map(_disarm, row) for row in chain([names] if names else [], rows))
 
 
-def _write_json_lines(file: TextIO, names: list[str], batches: Iterable[Batch]) -> None:
-    file.writelines(record + "\n" for record in _records(names, batches))
+def _write_json_lines(file: TextIO, names: list[str], rows: Rows) -> None:
+    file.writelines(record + "\n" for record in _records(names, rows))
 
 
-def _write_json(file: TextIO, names: list[str], batches: Iterable[Batch]) -> None:
+def _write_json(file: TextIO, names: list[str], rows: Rows) -> None:
     file.write("[")
-    file.writelines(f"{',' if i else ''}\n{record}" for i, record in enumerate(_records(names, batches)))
+    file.writelines(f"{',' if i else ''}\n{record}" for i, record in enumerate(_records(names, rows)))
     file.write("\n]\n")
 
 
-def _records(names: list[str], batches: Iterable[Batch]) -> Iterator[str]:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    return (encode(dict(zip(names, row, strict=True))) for row in _rows(names, batches))
+def _records(names: list[str], rows: Rows) -> Iterator[str]:
+    encode = json.JSONEncoder(ensure_ascii=False, default=cell_text).encode
+    # JSON has no NaN, the one value that differs from itself.
+    return (
+        encode({name: cell if cell == cell else None for name, cell in zip(names, row, strict=True)}) for row in rows
+    )
 
 
-def _write_parquet(path: Path, names: list[str], batches: Iterable[Batch]) -> None:
-    import pyarrow as pa
+def _write_parquet(path: Path, names: list[str], tables: Iterator[pa.Table]) -> None:
     import pyarrow.parquet as pq
 
-    tables = (table for table in map(pa.table, batches) if len(table))
+    tables = (table for table in tables if len(table))
     first = next(tables, pa.schema(dict.fromkeys(names, pa.string())).empty_table())
     with pq.ParquetWriter(path, first.schema) as writer:
         for table in chain([first], tables):
-            writer.write_table(table.select(names))
+            writer.write_table(table if table.schema == first.schema else table.cast(first.schema))
 
 
-def _write_xlsx(path: Path, names: list[str], batches: Iterable[Batch]) -> None:
+def _write_xlsx(path: Path, names: list[str], rows: Rows) -> None:
     import xlsxwriter
 
-    with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "nan_inf_to_errors": True}) as book:
+    with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:
         sheet = book.add_worksheet()
-        for i, row in enumerate(chain([names], _rows(names, batches))):
+        formats = {kind: book.add_format({"num_format": code}) for kind, code in _XLSX_FORMATS.items()}
+        for i, row in enumerate(chain([names], rows)):
             for j, value in enumerate(row):
-                # `write` would take a string for a formula or a link. Both return an error code past Excel's limits.
-                if (sheet.write_string if isinstance(value, str) else sheet.write)(i, j, value):
-                    raise InputError(
-                        f"A worksheet holds {XLSX_MAX_ROWS:,} rows, and a cell {XLSX_MAX_CHARACTERS:,} characters. "
-                        "Write to a .csv file."
-                    )
+                if _fits_excel(value):
+                    failed = sheet.write(i, j, value, next((formats[k] for k in formats if isinstance(value, k)), None))
+                else:  # `write` would take a string for a formula or a link.
+                    failed = (text := _text(value)) and sheet.write_string(i, j, text)
+                if failed:
+                    raise InputError(f"{_XLSX_LIMITS} Write to a .csv file.")
 
 
-def _text_file(write: Callable[..., None], encoding: str = "utf-8") -> Callable[..., None]:
-    def write_file(path: Path, names: list[str], batches: Iterable[Batch]) -> None:
-        with path.open("w", encoding=encoding, newline="") as file:
-            write(file, names, batches)
+def _fits_excel(value: Any) -> bool:
+    """Excel keeps 15 digits, no time zone and no year before 1900."""
+    if isinstance(value, int):
+        return abs(value) < 10**15
+    if isinstance(value, float | decimal.Decimal):
+        return math.isfinite(value)
+    return (
+        isinstance(value, tuple(_XLSX_FORMATS))
+        and not getattr(value, "tzinfo", None)
+        and getattr(value, "year", 1900) >= 1900
+    )
 
-    return write_file
 
-
-# Excel takes CSV for UTF-8 only after a byte-order mark.
-_WRITERS: dict[str, Callable[..., None]] = {
-    ".txt": _text_file(_write_lines),
-    ".csv": _text_file(_write_csv, "utf-8-sig"),
-    ".tsv": _text_file(functools.partial(_write_csv, delimiter="\t"), "utf-8-sig"),
-    ".jsonl": _text_file(_write_json_lines),
-    ".json": _text_file(_write_json),
-    ".parquet": _write_parquet,
-    ".xlsx": _write_xlsx,
+_TEXT_WRITERS: dict[str, Callable[[TextIO, list[str], Rows], None]] = {
+    ".txt": _write_lines,
+    ".csv": _write_csv,
+    ".tsv": functools.partial(_write_csv, delimiter="\t"),
+    ".jsonl": _write_json_lines,
+    ".json": _write_json,
+    **dict.fromkeys(FASTA, _write_fasta),
+    **dict.fromkeys(SMILES, _write_smiles),
 }
+_SUFFIXES = (*_TEXT_WRITERS, ".parquet", ".xlsx")
