@@ -14,6 +14,7 @@ import pytest
 import xlsxwriter
 from datasets import ClassLabel, Dataset, DatasetDict
 
+from hf_seqgan.data.files import records
 from hf_seqgan.data.reading import read_attribute_rows, read_rows
 from hf_seqgan.errors import InputError
 
@@ -144,6 +145,15 @@ def test_whatever_the_csv_module_writes_comes_back(tmp_path, delimiter, seed):
     assert [list(row) for row in zip(*read(tmp_path / "rows.csv").values(), strict=True)] == rows
 
 
+@pytest.mark.parametrize("block", [1, 30, 90])
+def test_json_is_the_same_wherever_a_block_ends(saved, monkeypatch, block):
+    monkeypatch.setattr(records, "_BLOCK", block)
+    rows = [record | {"note": "}, {", "parts": [{"a": 1}, {"a": 2}]} for record in RECORDS]
+    assert read(saved(json.dumps(rows, indent=2), "a.json")) == ROWS
+    with pytest.raises(InputError, match="Line 4 "):
+        read(saved("[" + ",\n".join([*map(json.dumps, rows), "{broken}", "{}]"]), "a.json"))
+
+
 def test_a_broken_json_line_is_named(saved):
     with pytest.raises(InputError, match="Line 4 "):
         read(saved("\n".join([*map(json.dumps, RECORDS), "{broken", "{}"]), "a.jsonl"))
@@ -178,14 +188,15 @@ def test_a_value_called_text_is_not_the_header(saved):
         ("twice.csv", "text,text\na,b\n", "2 columns named 'text'"),
         ("other.csv", "review,code\na,b\n", "text_column .* 'review', 'code'"),
         ("headless.csv", "The food was good.\nThe wine was not.\n", "looks like a text"),
-        ("totals.csv", "text,code\na,1\nb,2\nTotal,3\n", "totals"),
+        ("counts.csv", "id,text,code\n1,a,x\n2,b,y\nTotal,2,2\n", "Line 4 .* footer"),
+        ("totals.csv", "text,code\na,1\nb,2\nTotal,3\n", "'Total', looks like a footer"),
         ("unfilled.csv", "text,code\n,1\n", "Column 'text' .* is empty"),
         ("fenced.csv", "```csv\ntext\na\n```\n", "code fence"),
         ("unnamed.csv", "text\nhello,1\nbye,2\n", "Line 2 .* 2 cells instead of 1"),
         ("empty.csv", "", "no rows"),
         ("header.csv", "text,code\n", "no rows"),
         ("empty.txt", "\n \n", "no rows"),
-        ("cut.json", '[{"text": "a"},\n{"text": "b"}', "not valid JSON: .* line 2"),
+        ("cut.json", '[{"text": "a"},\n{"text": "b"}', "Line 2 .* not valid JSON"),
         ("half.jsonl", '{"text": "a \\ud83d"}', "not valid JSON"),
         ("not.xlsx", CSV, "cannot be read as a workbook"),
         ("not.parquet", CSV, "cannot be read as Parquet"),
@@ -369,7 +380,8 @@ def test_rows_may_leave_out_their_last_cells(saved):
     ],
 )
 def test_a_lone_column_needs_no_setting(saved, name, texts):
-    assert read_rows(saved("\n".join([name, *texts]))) == {name: texts}
+    for hint in ([], ["sep=,"]):
+        assert read_rows(saved("\n".join([*hint, name, *texts]))) == {name: texts}
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,8 @@ def test_a_frame_keeps_its_types():
     table = read_typed(frame.assign(mixed=[7, "n/a"]))
     assert table.to_pydict() == {"text": ["a", None], "n": [1, None], "kind": ["x", "y"], "mixed": ["7", "n/a"]}
     assert table.schema.field("n").type == pa.int8()
+    months = Dataset(read_typed(frame.assign(month=pd.period_range("2025-01", periods=2, freq="M"))))
+    assert months[0] == {"text": "a", "n": 1, "kind": "x", "month": "2025-01"}
 
 
 def test_csv_cells_stay_as_typed(tmp_path):

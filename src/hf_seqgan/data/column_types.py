@@ -102,7 +102,7 @@ def _candidates(source: pa.Table, name: str, values: list[str], rule: Mapping[st
     if pa.types.is_timestamp(kind):
         kind, extra = pa.timestamp(kind.unit), extra | ({"zone": kind.tz} if kind.tz else {})
     elif pa.types.is_decimal(kind):
-        kind, extra = "decimal", extra | {"digits": [kind.precision, kind.scale]}
+        return [{"type": "decimal", "digits": [kind.precision, kind.scale], **extra}]
     wider = [{"type": "double"}] if "int" in str(kind) and not extra else []  # A later file may hold fractions.
     return [{"type": str(kind), **extra}, *wider]
 

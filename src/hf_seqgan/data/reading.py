@@ -19,7 +19,6 @@ from hf_seqgan.errors import InputError
 logger = logging.getLogger(__name__)
 
 Part = tuple[pa.Table, dict[str, int]]  # A file's table, and the position of each requested column, text first.
-
 _USUAL_NAME = r"(?i)(?<![a-z])(text|name|word|title|review|comment|smile|molecule|seq|sequence|peptide|dna)s?(?![a-z])"
 _NO_HEADER = " If the first row is data, set header to false."
 
@@ -57,7 +56,7 @@ def read_parts(source: Any, settings: TableSettings, optional: Sequence[str], no
     for origin, table in read_tables(source, [text or "text", *attributes], settings, note).items():
         if not settings.header and table.column_names[0] == "column_1":
             table = _name_columns(table, text or "text", list(attributes or optional))
-        names, position = table.column_names, _text_position(table, origin, text)
+        names, position = table.column_names, _text_position(table, origin, settings)
         found = {(key := key or ("text" if holds(names, ["text"]) else names[position])): position}
         for name in (*attributes, *(name for name in optional if holds(names, [name]) and name not in attributes)):
             if (position := find_column(names, name, origin)) in found.values():
@@ -66,8 +65,8 @@ def read_parts(source: Any, settings: TableSettings, optional: Sequence[str], no
         yield table, found
 
 
-def _text_position(table: pa.Table, origin: str, text: str | None) -> int:
-    names = table.column_names
+def _text_position(table: pa.Table, origin: str, settings: TableSettings) -> int:
+    names, text = table.column_names, settings.text_column
     if names != ["text"] and (text is not None or holds(names, ["text"])):
         return find_column(names, text or "text", origin, _NO_HEADER)
     if len(names) > 1:
@@ -77,7 +76,7 @@ def _text_position(table: pa.Table, origin: str, text: str | None) -> int:
     longer = [len(text) >= 1.5 * len(name) and re.search(r"[ \u2e80-\uffff]", text) is not None for text in texts]
     sentence = len(name.split()) > 3 or re.search(r"[.!?。！？，]|[^\x00-\u2e7f]{9}", name)
     is_name = not sentence and (re.search(_USUAL_NAME, name) or sum(longer) * 2 > len(texts))
-    if not is_name and b"sheet" in (table.schema.metadata or {}):
+    if not (is_name or settings.attribute_columns) and b"sheet" in (table.schema.metadata or {}):
         raise InputError(f"The header {listed(names)} of {origin} looks like a text.{_NO_HEADER} Else set text_column.")
     return 0
 

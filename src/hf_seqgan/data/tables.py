@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hf_seqgan.data.files.cells import stacked
+from hf_seqgan.data.files.cells import column_strings, stacked
 from hf_seqgan.data.files.delimited import CSV
 from hf_seqgan.data.files.headers import name_key
 from hf_seqgan.data.files.writing import with_label_names
@@ -33,6 +33,9 @@ def read_typed(source: Any, *, optional_columns: Sequence[str] = (), **settings:
         table = stacked(tables).replace_schema_metadata(metadata)
     if metadata == CSV:
         return pa.table([_csv_cells(cells, i == text) for i, cells in enumerate(table.columns)], table.column_names)
+    for i, field in enumerate(table.schema):
+        if "extension<pandas" in str(field.type):  # Only pandas knows its months and intervals.
+            table = table.set_column(i, field.name, column_strings(table, i))
     return table
 
 

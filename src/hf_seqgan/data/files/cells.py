@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from hf_seqgan.errors import InputError
 
 STRING = pa.large_string()
-CHUNK_ROWS = 20_000
+CHUNK_ROWS = 8_000
 
 _REPLACEMENTS = {
     r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f\x{feff}]": "",  # Terminal colours and other invisible leftovers.
@@ -51,13 +51,14 @@ def text_array(values: Iterable[Any]) -> pa.Array:
     return pc.utf8_trim_whitespace(array)
 
 
-def typed_array(values: Sequence[Any]) -> pa.Array:
+def typed_array(values: Any) -> pa.Array:
     """Cells of several types become strings. Left to itself, Arrow would take a number among dates for a date."""
-    types = set(map(type, values)) - {type(None)}
+    types = set(map(type, values)) - {type(None)} if str(getattr(values, "dtype", "object")) == "object" else set()
     if types == {datetime.date, datetime.datetime}:
         return pa.array(np.array(values, "datetime64[us]"))
-    with suppress(pa.ArrowException, ValueError, OverflowError):
-        if len(types) < 2 or types == {int, float}:
+    with suppress(pa.ArrowException, ValueError, TypeError, OverflowError):
+        sparse = types == {dict} and len(set().union(*filter(None, values))) > 100  # Arrow gives each key a column.
+        if (len(types) < 2 and not sparse) or types == {int, float}:
             return pa.array(values, from_pandas=True)
     return text_array(values)
 
@@ -83,10 +84,12 @@ def class_names(table: pa.Table, column: str) -> list[str]:
 
 def column_strings(table: pa.Table, position: int) -> pa.ChunkedArray:
     name, kind = table.column_names[position], table.field(position).type
-    labels, batches = class_names(table, name), table.select([position]).to_batches(CHUNK_ROWS)
+    labels, chunks = class_names(table, name), (batch[0] for batch in table.select([position]).to_batches(CHUNK_ROWS))
+    if kind in (pa.string(), STRING):  # Most cells repeat others.
+        chunks = (cells.dictionary_encode() for cells in chunks)
     with suppress(ValueError, OverflowError):  # Bytes that are not UTF-8, or a date past 9999.
         if not (pa.types.is_struct(kind) and "binary" in str(kind)):  # Images and sound.
-            return pa.chunked_array([_strings(batch[0], labels) for batch in batches], STRING)
+            return pa.chunked_array([_strings(cells, labels) for cells in chunks], STRING)
     raise InputError(f"Column {name!r} is not text.")
 
 

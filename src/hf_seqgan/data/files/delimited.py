@@ -1,6 +1,5 @@
 """CSV and TSV files. A row with more cells than the header is an error, never a guess."""
 
-import codecs
 import csv
 import re
 from collections.abc import Sequence
@@ -10,8 +9,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hf_seqgan.data.files.headers import SEARCHED_ROWS, find_header, holds
-from hf_seqgan.data.files.sheets import Rows, table_from_sheet
+from hf_seqgan.data.files.headers import SEARCHED_ROWS, Rows, find_header, holds, table_from_sheet
 from hf_seqgan.data.files.text import open_text
 from hf_seqgan.errors import InputError
 
@@ -25,15 +23,17 @@ _FIX = 'Put a cell that holds a separator, a line break or a quote in quotes, an
 def read_delimited(data: bytes, origin: str, wanted: Sequence[str], header: bool) -> pa.Table:
     if data.startswith(b"```"):
         raise InputError(f"Line 1 of {origin} is a Markdown code fence. Remove it and the closing one.")
+    data = re.sub(rb'\A(\xef\xbb\xbf)?"?sep=."?(?=\s)', rb"\1", data, count=1)  # Excel's own hint is no row.
     head = list(islice(open_text(data), SEARCHED_ROWS))
     # U+001F stands in no text. One column has no separator, and its commas are often not quoted.
     layouts = [_layout(head, delimiter, wanted, header) for delimiter in "\x1f\t;,|"]
     _, delimiter, skipped, names = max(layouts, key=lambda layout: layout[0])
     rows = _rows(data.rstrip() if len(names) == 1 else data, origin, delimiter, skipped, len(names))
     table = table_from_sheet([re.sub(f"^'(?={FORMULA})", "", name) for name in names], rows, origin)
-    columns = (cells.cast(pa.string()) for cells in table.columns)
-    plain = [pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1") for cells in columns]
-    return pa.table(plain, table.column_names, metadata=CSV)
+    columns = [cells.cast(pa.string()) for cells in table.columns]
+    if re.search(b"'" + FORMULA.encode(), data):
+        columns = [pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1") for cells in columns]
+    return pa.table(columns, table.column_names, metadata=CSV)
 
 
 def _layout(head: list[str], delimiter: str, wanted: Sequence[str], header: bool) -> tuple[tuple, str, int, list[str]]:
@@ -57,7 +57,7 @@ def _layout(head: list[str], delimiter: str, wanted: Sequence[str], header: bool
 
 def _rows(data: bytes, origin: str, delimiter: str, skipped: int, width: int) -> Rows:
     # Most programs write TSV without quoting, so a text may start with a quote. Those that write a mark do quote.
-    bare = delimiter == "\t" and not data.startswith(codecs.BOM_UTF8) and _OPEN_QUOTE.search(data)
+    bare = delimiter == "\t" and not data.startswith(b"\xef\xbb\xbf") and bool(_OPEN_QUOTE.search(data))
     bare = bare and all(row.count("\t") == width - 1 for row in islice(open_text(data), skipped, None) if row.strip())
     padded = f"{delimiter} " in next(islice(open_text(data), max(skipped - 1, 0), None), "")
     text, line = "", skipped + 1
@@ -68,7 +68,7 @@ def _rows(data: bytes, origin: str, delimiter: str, skipped: int, width: int) ->
             # A spare separator at the end is harmless, unless it is there because a text was not quoted.
             if len(row) > width and (any(row[width:]) or (f"{delimiter} " in text.partition('"')[0] and not padded)):
                 raise InputError(f"Line {line} of {origin} has {len(row)} cells instead of {width}. {_FIX}")
-            yield line, row[:width] if len(row) > 1 or text.strip() else [""] * (width == 1)
+            yield line, row if len(row) == width else row[:width] if text.strip() else [""] * (width == 1)
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"Line {line} of {origin} has a stray quote or an overlong cell ({error}). {_FIX}") from None

@@ -1,12 +1,12 @@
 """From names to the files or data sets that they stand for."""
 
-# ruff: noqa: PTH110, PTH111, PTH112, PTH207 (The methods of `Path` raise on a very long name or an unknown user.)
+# ruff: noqa: PTH110, PTH111, PTH207 (The methods of `Path` raise on a very long name or an unknown user.)
 import glob
 import os
 import re
 import zipfile
 from collections.abc import Mapping
-from os.path import exists, expanduser, isdir
+from os.path import exists, expanduser
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,7 @@ def resolve(source: Any, dataset_config: str | None = None) -> Any:
         return _load_dataset(name, saved, dataset_config)
     # A folder has splits only if every file is named after one: train_reviews.csv may be about trains.
     files, splits = _find([name]), dict[str, Files]()
-    for file in files if isdir(name) or zipfile.is_zipfile(name) else ():
+    for file in files if exists(name) else ():
         splits.setdefault(_SPLIT.findall(os.path.relpath(str(file), name).lower())[0], Files()).append(file)
     return splits if "train" in splits and "" not in splits else files
 
@@ -58,19 +58,21 @@ def _are_paths(items: list[Any]) -> bool:
 
 
 def _find(names: list[Any]) -> Files:
-    paths = []
+    files: dict[str, Any] = {}
     for name in map(expanduser, names):
         if not (matches := [name] if exists(name) else sorted(glob.glob(name, recursive=True))):
             hint = " If it is a text, put it in a list." if " " in name and not _EXTENSION.search(name) else ""
             raise InputError(f"No such file: {name!r:.200}.{hint}")
-        paths += [zipfile.Path(m) if m.lower().endswith(".zip") and zipfile.is_zipfile(m) else Path(m) for m in matches]
-    return Files({str(file): file for path in paths for file in _walk(path)}.values())
+        files |= {str(file): file for match in matches for file in _walk(Path(match))}
+    return Files(files.values())
 
 
 def _walk(path: Any) -> list[Any]:
-    if not path.is_dir():
+    zipped = isinstance(path, Path) and path.suffix.lower() == ".zip" and zipfile.is_zipfile(path)
+    if not (zipped or path.is_dir()):
         return [path]
-    return [file for item in sorted(path.iterdir(), key=str) if not _NOT_DATA.match(item.name) for file in _walk(item)]
+    items = sorted((zipfile.Path(path) if zipped else path).iterdir(), key=str)
+    return [file for item in items if not _NOT_DATA.match(item.name) for file in _walk(item)]
 
 
 def _load_dataset(name: str, saved: bool, config: str | None) -> Any:

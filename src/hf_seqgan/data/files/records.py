@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sized
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
@@ -13,26 +14,33 @@ from hf_seqgan.data.files.headers import listed, name_key
 from hf_seqgan.errors import InputError
 
 MAX_KEYS = 1_000
+_BLOCK = 1 << 22
+_BETWEEN_ROWS = re.compile(rb"\}\s*,(?=\s*\{)")
 
 
-def json_records(data: bytes, origin: str) -> Iterable[Any]:
+def json_records(data: bytes, origin: str) -> Iterator[Any]:
     """The rows of one array, of one mapping, or of several values in a row."""
+    data, start = (data if b"\n" in data else data.replace(b"\r", b"\n")).replace("\ufeff".encode(), b""), 0
     try:
-        document = from_json(data := data.replace("\ufeff".encode(), b""))
+        if opening := re.match(rb"\s*\[", data):
+            start = end = opening.end()
+            while gap := _BETWEEN_ROWS.search(data, end + _BLOCK):  # All rows at once would triple the memory.
+                with suppress(ValueError):  # A block that ends within a row does not parse, and so it grows.
+                    yield from from_json(b"[" + data[start : gap.end() - 1] + b"]")
+                    start = gap.end()
+                end = gap.end()
+            yield from from_json(b"[" + data[start:])
+        elif re.search(rb'[}"]\s*\n\s*[{"]', data):
+            for value in re.finditer(rb'\S.*(?:\n(?! *\{")[] \t}].*)*', data):  # A line, with any indented rest.
+                start = value.start()
+                yield from_json(value[0])
+        else:
+            yield from unwrap(document, origin) if isinstance(document := from_json(data), dict) else [document]
     except ValueError as error:
-        if "trailing characters" in str(error) or not data.strip():
-            return _json_lines(data if b"\n" in data else data.replace(b"\r", b"\n"), origin)
-        raise InputError(f"{origin} is not valid JSON: {error}.") from None
-    return unwrap(document, origin) if type(document) is dict else document if type(document) is list else [document]
-
-
-def _json_lines(data: bytes, origin: str) -> Iterator[Any]:
-    for value in re.finditer(rb'\S.*(?:\n(?! *\{")[] \t}].*)*', data):  # A line, with the rest of an indented value.
-        try:
-            yield from_json(value[0])
-        except ValueError as error:
-            line, reason = data.count(b"\n", 0, value.start()) + 1, str(error).partition(" at line")[0]
-            raise InputError(f"Line {line} of {origin} is not valid JSON: {reason}.") from None
+        if not (fault := re.fullmatch(r"(.*) at line (\d+) column \d+", str(error))):
+            raise
+        line = data.count(b"\n", 0, start) + int(fault[2])
+        raise InputError(f"Line {line} of {origin} is not valid JSON: {fault[1]}.") from None
 
 
 def table_from_records(records: Iterable[Any], origin: str) -> pa.Table:

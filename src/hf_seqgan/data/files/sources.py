@@ -6,9 +6,9 @@ import lzma
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -23,7 +23,6 @@ from hf_seqgan.data.settings import ReadingSettings
 from hf_seqgan.errors import InputError
 
 Note = Callable[[str], None]  # Takes a line for the summary.
-
 _OPENERS: dict = {"gz": gzip.open, "bz2": bz2.open, "xz": lzma.open, "zst": lambda file: pa.input_stream(file, "zstd")}
 _KINDS = {"parquet": "Parquet"} | dict.fromkeys(("xlsx", "xlsm", "xls", "ods"), "a workbook")
 
@@ -53,15 +52,13 @@ def _read_file(path: Any, wanted: Sequence[str], settings: ReadingSettings, note
         with path.open("rb") as file:
             data = (opener(file) if opener else file).read()
         if suffix == "parquet":
-            import pandas
-
-            pa.array(pandas.PeriodIndex([], freq="D"))  # Arrow knows the months of pandas only after this.
+            pa.array(pd.PeriodIndex([], freq="D"))  # Arrow knows the months of pandas only after this.
             return pq.ParquetFile(pa.BufferReader(data)).read()
         if suffix in _KINDS:
             return read_workbook(data, name, wanted, settings.header, settings.sheet)
         data = as_utf8(data, name, settings.encoding, note)
         if suffix in ("json", "jsonl", "ndjson"):
-            return table_from_records(data := json_records(data, name), name)
+            return table_from_records(json_records(data, name), name)
         # Excel's own text formats are tables, and their first line shows it.
         cells = re.split(r"\t|[,;](?! )", open_text(data).readline(10_000))
         if suffix in ("csv", "tsv", "tab") or (cells[1:] and (holds(cells, wanted) if settings.header else wanted[1:])):
@@ -76,23 +73,17 @@ def _read_file(path: Any, wanted: Sequence[str], settings: ReadingSettings, note
 
 
 def _read_object(source: Any, origin: str) -> pa.Table:
-    pandas, datasets = sys.modules.get("pandas"), sys.modules.get("datasets")  # Whoever has one has imported it.
+    datasets = sys.modules.get("datasets")  # Whoever has one has imported it.
     if datasets and isinstance(source, datasets.Dataset | datasets.IterableDataset):
         streamed = isinstance(source, datasets.IterableDataset)
         table = table_from_records(source.with_format(None), origin) if streamed else source.with_format("arrow")[:]
         return table.replace_schema_metadata(source.features and source.features.arrow_schema.metadata)
-    if pandas and isinstance(source, pandas.Series | pandas.DataFrame):
-        frame = source.to_frame("text") if isinstance(source, pandas.Series) else source
-        return pa.table([_series_cells(column) for _, column in frame.items()], list(map(str, frame.columns)))
+    if isinstance(source, pd.Series | pd.DataFrame):
+        frame = source.to_frame("text") if isinstance(source, pd.Series) else source
+        columns = (cells.where(cells.notna(), None) if cells.dtype == object else cells for _, cells in frame.items())
+        return pa.table(list(map(typed_array, columns)), list(map(str, frame.columns)))
     if isinstance(source, pa.Table):
         return source
     if isinstance(source, Iterable) and not isinstance(source, bytes):
         return table_from_records(unwrap(source, origin) if isinstance(source, Mapping) else source, origin)
     raise InputError(f"Give a path, Hub name, Dataset, DataFrame or list, not {source!r:.60}.")
-
-
-def _series_cells(column: Any) -> pa.Array:
-    with suppress(pa.ArrowException, TypeError):
-        if column.dtype != object:
-            return pa.array(column)
-    return typed_array(column.astype(object).where(column.notna(), None).tolist())

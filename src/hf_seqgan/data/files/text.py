@@ -14,7 +14,7 @@ LINE_SEPARATOR = "\u2028"  # A line break that does not end a line of the file. 
 
 _UTF8 = ("ascii", "utf-8", "utf-8-sig")
 _UNICODE = (*_UTF8, "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_EXCEL = ("cp1252", "gb18030", "big5", "cp932", "cp949", "cp874", "mac-roman", *(f"cp125{i}" for i in "0134567"))
+_EXCEL = ("cp1252", "gb18030", "big5", "cp932", "cp949", "cp874", *(f"cp125{i}" for i in "0134567"))
 
 
 def as_utf8(data: bytes, origin: str, encoding: str | None, note: Callable[[str], None]) -> bytes:

@@ -9,8 +9,7 @@ import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from hf_seqgan.data.files.cells import cell_text
-from hf_seqgan.data.files.headers import SEARCHED_ROWS, find_header, holds, listed
-from hf_seqgan.data.files.sheets import Rows, table_from_sheet
+from hf_seqgan.data.files.headers import SEARCHED_ROWS, Rows, find_header, holds, listed, table_from_sheet
 from hf_seqgan.errors import InputError
 
 

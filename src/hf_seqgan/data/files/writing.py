@@ -13,16 +13,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeAlias
 
 import pyarrow as pa
 
-from hf_seqgan.data.files.cells import CHUNK_ROWS, cell_text, class_names, column_strings, label_names
+from hf_seqgan.data.files.cells import CHUNK_ROWS, cell_text, class_names, label_names
 from hf_seqgan.data.files.delimited import FORMULA
 from hf_seqgan.data.files.text import FASTA, LINE_SEPARATOR, SMILES
 from hf_seqgan.errors import InputError
 
-Batch = Mapping[str, Any] | pa.Table | pa.RecordBatch
+Batch: TypeAlias = Mapping[str, Any] | pa.Table | pa.RecordBatch
 Rows = Iterable[tuple[Any, ...]]
 
 XLSX_MAX_ROWS = 1_048_575
@@ -115,15 +115,12 @@ def _rows(tables: Iterable[pa.Table]) -> Iterator[tuple[Any, ...]]:
     for table in tables:
         for start in range(0, len(table), CHUNK_ROWS):
             chunk = with_label_names(table.slice(start, CHUNK_ROWS))
-            yield from zip(*(_cells(chunk, i).to_pylist() for i in range(chunk.num_columns)), strict=True)
+            yield from zip(*(_widened(cells).to_pylist() for cells in chunk.columns), strict=True)
 
 
-def _cells(table: pa.Table, position: int) -> pa.ChunkedArray:
-    """Types that Python lacks, such as float32 and the months of pandas, go by the way they are shown."""
-    kind = table.field(position).type
-    if isinstance(kind.value_type if pa.types.is_dictionary(kind) else kind, pa.ExtensionType):
-        return column_strings(table, position)
-    return table[position].cast(pa.string()).cast(pa.float64()) if kind == pa.float32() else table[position]
+def _widened(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Widened directly, a narrow 0.1 would gain digits."""
+    return cells.cast(pa.string()).cast(pa.float64()) if cells.type == pa.float32() else cells
 
 
 def _text(value: Any) -> str:
