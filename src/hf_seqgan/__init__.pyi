@@ -1,5 +1,5 @@
 from .data.corpus import load_corpus as load_corpus
-from .data.tokenization import train_tokenizer as train_tokenizer
+from .data.tokenizer_training import train_tokenizer as train_tokenizer
 from .errors import InputError as InputError
 from .evaluation.scores import evaluate_samples as evaluate_samples
 from .images.arguments import ImageGANTrainingArguments as ImageGANTrainingArguments

@@ -63,8 +63,8 @@ def test_the_default_validation_size(texts, held):
 
 
 def test_own_validation_rows_are_kept_minus_overlap(tmp_path):
-    train = Dataset.from_dict({"text": ["a", "b"], "x": ["p", "q"]})
-    validation = Dataset.from_dict({"X": ["p", "Q", "r"], "Text": ["A", "c", "d"]})
+    train = Dataset.from_dict({"text": ["a b", "b"], "x": ["p", "q"]})
+    validation = Dataset.from_dict({"X": ["p", "Q", "r"], "Text": ["A  b", "c", "d"]})
     validation.to_csv(tmp_path / "validation.csv")
     for corpus in (
         prepare(DatasetDict(train=train, dev=validation), attribute_columns="x"),

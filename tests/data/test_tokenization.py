@@ -5,7 +5,8 @@ import torch
 from tokenizers import ByteLevelBPETokenizer
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast, pipeline
 
-from hf_seqgan.data.tokenization import decode_texts, encode_split, encode_texts, train_tokenizer, with_end_token
+from hf_seqgan.data.tokenization import decode_texts, encode_split, encode_texts, with_end_token
+from hf_seqgan.data.tokenizer_training import train_tokenizer
 from hf_seqgan.errors import InputError
 
 TEXTS = [

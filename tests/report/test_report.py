@@ -61,9 +61,8 @@ def test_the_bytes_of_one_character_are_shaded_together():
 def test_markup_in_three_training_rows_stays_text(tiny, tmp_path):
     column, value = "<i onclick='x'>类别", '"><img src=x>{{ 7 * 7 }}'
     rows = {"text": [f"<script>{word}</script> &amp;" for word in "你我他她"], column: [value] * 4}
-    SeqGAN.fit(
-        rows, attribute_columns=[column], output_dir=tmp_path, **tiny | {"num_train_epochs": 200, "keep": "last"}
-    )
+    settings = tiny | {"num_train_epochs": 200, "keep": "last", "min_word_rows": 1}
+    SeqGAN.fit(rows, attribute_columns=[column], output_dir=tmp_path, **settings)
     page, report = Page(tmp_path), read(tmp_path / "report.json")
     assert report["rows"]["train"] == report["protocol"]["pool_size"] == 3
     assert not {"script", "img", "i", "link"} & set(page.tags) and not {"src", "href", "onclick"} & page.attributes
@@ -77,7 +76,7 @@ def test_a_failing_report_loses_no_model(step, error, tiny, tmp_path, monkeypatc
         raise error
 
     monkeypatch.setattr(fitting, step, fail)
-    settings = tiny | {"num_train_epochs": 1, "adversarial_steps": 0, "discriminator_steps": 0}
+    settings = tiny | {"num_train_epochs": 1, "adversarial_steps": 0, "discriminator_steps": 0, "min_word_rows": 1}
     try:
         SeqGAN.fit(["a b", "b c", "c a"], output_dir=tmp_path, **settings)
     except KeyboardInterrupt:

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from hf_seqgan.data.sameness import fingerprints
 from hf_seqgan.data.settings import CorpusSettings
 from hf_seqgan.data.texts import codes, keep_rows
+from hf_seqgan.data.words import has_words, sample_of
 from hf_seqgan.errors import InputError
 
 DEFAULT_SHARE = 0.05
@@ -17,7 +18,7 @@ def hold_out(table: pa.Table, text: str, attributes: list[str], settings: Corpus
     """Split at random. Copies of a text move together, and the last rows of a value stay in training."""
     share = settings.validation_share
     wanted = max(1, round(len(table) * share if share else min(len(table) * DEFAULT_SHARE, DEFAULT_MAX_ROWS)))
-    groups = pa.array(_text_keys(table[text])).dictionary_encode().indices.to_numpy()
+    groups = pa.array(_text_keys(table[text], table[text])).dictionary_encode().indices.to_numpy()
     sizes = np.bincount(groups)
     rows_by_group, ends = np.argsort(groups, kind="stable"), np.cumsum(sizes)
     # (rows, 1 + A): one numbering of the values of all columns. Every row has value 0, so training is never emptied.
@@ -47,7 +48,7 @@ def restrict_validation(
     validation: pa.Table, train: pa.Table, text: str, attributes: list[str], summary: list[str]
 ) -> pa.Table:
     """Drop those of the user's own validation rows that would leak, or that the models could not read."""
-    seen = np.isin(_text_keys(validation[text]), _text_keys(train[text]))
+    seen = np.isin(_text_keys(validation[text], train[text]), _text_keys(train[text], train[text]))
     validation = keep_rows(validation, ~seen, "validation texts that also stand in training", summary)
     for column in attributes:
         known = pc.is_in(validation[column], pc.unique(train[column]))
@@ -57,5 +58,6 @@ def restrict_validation(
     return validation
 
 
-def _text_keys(texts: pa.ChunkedArray) -> np.ndarray:
-    return fingerprints(text for chunk in texts.chunks for text in chunk.to_pylist())
+def _text_keys(texts: pa.ChunkedArray, train: pa.ChunkedArray) -> np.ndarray:
+    cased = not has_words(train.take(list(sample_of(range(len(train))))).to_pylist())
+    return fingerprints((text for chunk in texts.chunks for text in chunk.to_pylist()), cased)

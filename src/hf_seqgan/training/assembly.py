@@ -12,8 +12,10 @@ from torch import Tensor, nn
 from transformers import PreTrainedConfig, PreTrainedTokenizerFast, set_seed
 
 from hf_seqgan.data.corpus import Corpus
-from hf_seqgan.data.tokenization import adopt_tokenizer, encode_split, train_tokenizer
+from hf_seqgan.data.survey import Survey, survey
+from hf_seqgan.data.tokenization import adopt_tokenizer, encode_split, hide_words
 from hf_seqgan.data.tokenizer_settings import KINDS, TokenizerSettings
+from hf_seqgan.data.tokenizer_training import fit_tokenizer
 from hf_seqgan.errors import InputError
 from hf_seqgan.evaluation.rows import Rows
 from hf_seqgan.models.configuration import SeqGANDiscriminatorConfig, SeqGANGeneratorConfig
@@ -28,6 +30,7 @@ from hf_seqgan.training.settings import ModelSettings
 from hf_seqgan.training.trainer import SeqGANTrainer
 
 ATTRIBUTE_EXAMPLES = 4096
+TOKEN_NAMES = {"word": "words", "char": "characters", "id": "numbers", "bpe": "parts of words", "jieba": "words"}
 
 
 def assemble(
@@ -41,9 +44,12 @@ def assemble(
     **trainer_options: Any,
 ) -> tuple[SeqGANTrainer, Schema]:
     """Adds what tokenizing did to the corpus's summary."""
-    tokenizer = _tokenizer(train.texts, tokenizing, sizes)
-    train_ids, train_losses = encode_split(tokenizer, train.texts, tokenizing.max_length)
-    validation_ids, validation_losses = encode_split(tokenizer, validation.texts, tokenizing.max_length, "validation")
+    found = survey(train.texts, tokenizing.min_word_rows)
+    tokenizer = _tokenizer(train.texts, tokenizing, sizes, found, corpus.summary)
+    hidden = found.rare_words if found.can_hide else set()
+    train_texts, validation_texts = (hide_words(tokenizer, rows.texts, hidden) for rows in (train, validation))
+    train_ids, train_losses = encode_split(tokenizer, train_texts, tokenizing.max_length)
+    validation_ids, validation_losses = encode_split(tokenizer, validation_texts, tokenizing.max_length, "validation")
     corpus.summary += [f"The vocabulary has {len(tokenizer):,} tokens.", *train_losses, *validation_losses]
 
     set_seed(args.seed)
@@ -77,7 +83,9 @@ def assemble(
     return trainer, Schema.of(columns, corpus.text_column, corpus.value_rules, texts, train_attributes)
 
 
-def _tokenizer(texts: list[str], settings: TokenizerSettings, sizes: ModelSettings) -> PreTrainedTokenizerFast:
+def _tokenizer(
+    texts: list[str], settings: TokenizerSettings, sizes: ModelSettings, found: Survey, summary: list[str]
+) -> PreTrainedTokenizerFast:
     given = settings.tokenizer
     if sizes.generator_model:
         if given != "auto" or settings.vocab_size:
@@ -85,7 +93,10 @@ def _tokenizer(texts: list[str], settings: TokenizerSettings, sizes: ModelSettin
         adapt_tokenizer(tokenizer := load_tokenizer(sizes.generator_model))
         return tokenizer
     if given in KINDS:
-        return train_tokenizer(texts, given, settings.vocab_size)
+        tokenizer, kind = fit_tokenizer(texts, settings, found, fix_length=not settings.max_length)
+        reason = f", as {found.reason if kind == found.kind else 'there are many words'}" * (given == "auto")
+        summary.append(f"The tokens are {TOKEN_NAMES[kind]}{reason}.")
+        return tokenizer
     if settings.vocab_size:
         raise InputError("A tokenizer of your own has its size. Leave out vocab_size.")
     return adopt_tokenizer(load_tokenizer(given) if isinstance(given, str | Path) else given)
