@@ -23,7 +23,7 @@ def log_odds(discriminator: SeqGANDiscriminator, input_ids: Tensor) -> Tensor:
         F.conv2d(embedded, layer.weight.view(len(layer.bias), 1, width, -1), layer.bias).amax((2, 3))
         for width, layer in zip(discriminator.config.kernel_sizes, discriminator.convolutions, strict=True)
     ]
-    return discriminator.classify(torch.cat(pooled, dim=1)).logits[:, 1]
+    return discriminator.classify(torch.cat(pooled, dim=1))[0]
 
 
 @torch.no_grad()

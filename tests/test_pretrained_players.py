@@ -98,7 +98,7 @@ def test_a_pretrained_discriminators_rate_rises_and_falls_without_dropout(
     with register_optimizer_step_pre_hook(lambda optimizer, *_: steps_taken.append(optimizer.param_groups[-1].copy())):
         gan = SeqGAN.fit(reviews["review"][:40], **settings)
     rates = [group["lr"] for group in steps_taken]
-    assert rates == pytest.approx([1e-3 * share for share in (*shares, 1, 1)])
+    assert rates == pytest.approx([1e-3 * share for share in (*shares, 0.2, 0.2)])
     assert not any(module.training for module in gan.discriminator.train().modules())
 
 

@@ -15,6 +15,13 @@ class Selection(TypedDict):
     steps: int
 
 
+class PhaseRecord(TypedDict):
+    seconds: float
+    steps: int
+    stopped: str | None
+    """Why it ended early."""
+
+
 class Figures(TypedDict):
     """The report's numbers. docs/report.md explains them."""
 
@@ -33,6 +40,7 @@ class RunInfo(TypedDict, total=False):
     """Checksums, by which resuming knows the data again."""
     rows: dict[str, int]
     selection: Selection | None
+    phases: dict[str, PhaseRecord]
     evaluation: Figures
     images: dict[str, int]
     held_out: Measures

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from hf_seqgan import InputError, SeqGAN
+from hf_seqgan.models.loading import as_generator
 from hf_seqgan.models.sampling import sample_sequences
 
 POLICY_ONLY = {"discriminator_updates": 0, "keep": "last", "save_strategy": "no", "num_evaluations": 1}
@@ -61,21 +62,59 @@ def test_the_discriminator_alone_brings_an_untrained_generator_nearer_the_data(
     assert divergence(trainer.model, teacher) < divergence(trainer.mle_model, teacher) / 2
 
 
+class LikesSevens(nn.Module):
+    def forward(self, input_ids):
+        self.last_read = input_ids
+        return (input_ids == 7).sum(1) - 3.0
+
+
 def test_rollouts_come_from_the_lagging_copy(make_trainer):
     def sevens_in_completions(lag):
-        shares = []
+        judge, shares = LikesSevens(), []
 
-        def reward(texts):
-            if len(texts) > 128:  # More than the samples themselves.
-                shares.append(sum(text.endswith("7") for text in texts) / len(texts))
-            return [text.count("7") for text in texts]
+        def objective(samples, rewards):
+            shares.append((judge.last_read[:, -1] == 7).float().mean())
+            return -((rewards - rewards.mean(0)) * samples.log_probs).sum(1).mean()
 
-        settings = {"discriminator_weight": 0, "recipe": "paper", "baseline": True, "num_rollouts": 2}
-        (trainer := make_trainer(reward_function=reward, rollout_lag=lag, **POLICY_ONLY | settings)).train_adversarial()
-        assert (sample_sequences(trainer.model, 500)[:, 1] == 7).float().mean() > 0.7
+        settings = POLICY_ONLY | {"recipe": "paper", "num_rollouts": 2, "rollout_lag": lag}
+        (trainer := make_trainer(discriminator=judge, objective=objective, **settings)).train_adversarial()
+        assert (sample_sequences(trainer.model, 500)[:, -1] == 7).float().mean() > 0.7
         return shares[-1]
 
-    assert sevens_in_completions(1.0) < 0.5 < 0.7 < sevens_in_completions(0.5)
+    assert sevens_in_completions(1.0) < 0.4 < 0.7 < sevens_in_completions(0.5)
+
+
+class LikesLength(nn.Module):
+    def forward(self, input_ids, attention_mask):
+        return attention_mask.sum(1) - 4.0
+
+
+def test_length_is_held_against_a_discriminator_that_pays_for_it(make_trainer):
+    def length_after(**settings):
+        settings = POLICY_ONLY | {"rows": 1000, "num_train_epochs": 4, "discriminator_steps": 0} | settings
+        (trainer := make_trainer(discriminator=LikesLength(), reward_mode="sequence", **settings)).train()
+        return (sample_sequences(trainer.model, 2000)[:, 1:] != 0).sum(1).float().mean() / trainer.rows.mean_length
+
+    assert length_after() == pytest.approx(1, abs=0.05) and length_after(recipe="paper", baseline=True) > 1.15
+
+
+def test_a_generator_that_is_too_narrow_is_widened_to_real_texts_variety(make_trainer):
+    settings = {"rows": 300, "num_train_epochs": 20, "num_eval_samples": 300, "num_evaluations": 8}
+    trainer = make_trainer(**POLICY_ONLY | settings | {"adversarial_steps": 8, "adversarial_learning_rate": 1e-9})
+    trainer.pretrain_generator()
+    as_generator(trainer.model).sharpen(1.25)
+    trainer.train_adversarial()
+    assert trainer.regulator.sharpness < 0.93
+    assert trainer.kept.selection["last"]["self_bleu_4"] < trainer.kept.selection["mle"]["self_bleu_4"] - 0.02
+
+
+@pytest.mark.parametrize("shape", [{}, {"tie_word_embeddings": True, "attributes": (3,)}])
+def test_sharpening_scales_every_logit(players, shape):
+    generator, ids = players(9, end=False, **shape)[0], torch.tensor([[0, 4, 5]])
+    attribute_ids = torch.tensor([[2]])[:, : len(shape)]
+    before = generator(ids, attribute_ids=attribute_ids).logits
+    as_generator(generator).sharpen(0.8)
+    torch.testing.assert_close(generator(ids, attribute_ids=attribute_ids).logits, 0.8 * before)
 
 
 def test_an_objective_gets_the_gradient_that_autograd_gives(make_trainer):
@@ -86,6 +125,7 @@ def test_an_objective_gets_the_gradient_that_autograd_gives(make_trainer):
         return (samples.log_probs.sum(1).softmax(0) * rewards.sum(1)).sum()
 
     settings = {"adversarial_steps": 1, "optim": "sgd", "max_grad_norm": 0, "adversarial_learning_rate": 1}
+    settings |= {"recipe": "paper", "num_rollouts": 1}
     (trainer := make_trainer(objective=objective, **POLICY_ONLY | settings)).train_adversarial()
     ((samples, rewards),), start = seen, trainer.mle_model.requires_grad_()
     log_probs = start(samples.input_ids[:, :-1]).logits.log_softmax(2).gather(2, samples.input_ids[:, 1:, None])[..., 0]

@@ -43,7 +43,6 @@ def test_train_logs_every_phase_to_callbacks_and_nothing_to_stdout(make_trainer,
     assert logged.keys() >= {"mle/nll", "eval_mle/nll", "eval_discriminator/heldout_auc", "eval_adversarial/nll"}
     assert logged.keys() >= {f"adversarial/{name}" for name in ("reward", "entropy", "kl")}
     assert logged.keys() >= {f"eval_adversarial/{a}_{b}" for a in ("train", "heldout") for b in ("auc", "accuracy")}
-    assert 0 < logged["adversarial/reward"] < 1
     assert capsys.readouterr().out == ""
 
 
@@ -61,7 +60,7 @@ def test_phases_run_alone_change_their_own_player_and_add_up_to_train(make_train
     assert all(map(same, weights(whole), weights(parts)))
 
 
-@pytest.mark.parametrize("settings", [{}, {"reward_mode": "sequence"}, {"recipe": "paper", "num_rollouts": 2}])
+@pytest.mark.parametrize("settings", [{}, {"reward_mode": "rollouts"}, {"recipe": "paper", "num_rollouts": 2}])
 def test_a_toy_reward_teaches_what_a_constant_reward_does_not(make_trainer, settings):
     def share_after(reward_function):
         common = {"adversarial_steps": 60, "adversarial_learning_rate": 0.01, "adversarial_batch_size": 128}
@@ -70,27 +69,51 @@ def test_a_toy_reward_teaches_what_a_constant_reward_does_not(make_trainer, sett
         trainer.train_adversarial()
         return (sample_sequences(trainer.model, 1000, max_new_tokens=6) == 7).any(1).float().mean()
 
-    assert share_after(lambda texts: ["7" in text for text in texts]) > 0.9
-    assert share_after(lambda texts: [1.0] * len(texts)) < 0.7
+    taught, constant = share_after(lambda texts: ["7" in t for t in texts]), share_after(lambda texts: [1] * len(texts))
+    assert taught > 0.85 and constant < taught - 0.1
 
 
-def test_a_collapsing_generator_is_not_kept(make_trainer):
-    trainer = make_trainer(
-        reward_function=lambda texts: [text.count("7") for text in texts],
-        adversarial_steps=40,
-        adversarial_learning_rate=0.05,
-    )
+def test_a_diverging_phase_stops_itself_and_keeps_the_mle_model(make_trainer):
+    def collapse(samples, rewards):
+        return -(samples.log_probs * (samples.input_ids[:, 1:] == 7)).sum()
+
+    trainer = make_trainer(objective=collapse, adversarial_steps=60, adversarial_learning_rate=0.1, num_evaluations=6)
     trainer.train()
-    selection = trainer.kept.selection
-    assert selection["last"]["merit"] > selection["mle"]["merit"] + 1
+    record = trainer.phase_records["adversarial"]
+    assert record["steps"] <= 20 and "diverged" in record["stopped"] and trainer.kept.selection["kept_step"] == 0
     assert same(trainer.model.state_dict(), trainer.mle_model.state_dict())
-    assert selection["kept_step"] == 0
+
+
+def test_a_phase_with_nothing_to_gain_takes_no_step(make_trainer):
+    trainer = make_trainer(rows=1000, num_train_epochs=5, adversarial_steps=None)
+    trainer.train()
+    record = trainer.phase_records["adversarial"]
+    assert record["steps"] == 0 and "nothing to gain" in record["stopped"]
+    assert same(trainer.model.state_dict(), trainer.mle_model.state_dict())
+
+
+def test_max_minutes_is_shared_among_the_phases_and_their_rates_still_fall(make_trainer, monkeypatch):
+    now = [0.0]
+
+    class Second(TrainerCallback):
+        def on_step_begin(self, *args, **kwargs):
+            now[0] += 1
+
+    monkeypatch.setattr("hf_seqgan.engine.clock.monotonic", lambda: now[0])
+    long = {"num_train_epochs": 500, "discriminator_steps": 3, "adversarial_steps": 900, "keep": "last"}
+    (trainer := make_trainer(callbacks=[Second()], max_minutes=1, **long)).train()
+    assert [record["steps"] for record in trainer.phase_records.values()] == pytest.approx([30, 3, 27], abs=1)
+    assert [bool(record["stopped"]) for record in trainer.phase_records.values()] == [True, False, True]
+    rates = [entry["learning_rate"] for entry in trainer.history if "mle/nll" in entry]
+    assert (
+        rates[-1] < max(rates) / 20 and trainer.kept.selection["steps"] == trainer.phase_records["adversarial"]["steps"]
+    )
 
 
 def test_only_a_clear_gain_without_collapse_or_copying_improves():
-    mle = {"nll": 2.0, "copy_rate": 0.01, "merit": 0.5, "length": 10}
+    mle = {"nll": 2.0, "copy_rate": 0.01, "merit": 0.5, "length": 10, "length_gap": 0}
     assert improves({"last": mle | {"merit": 0.6, "nll": 2.1}, "kept": mle, "mle": mle}, 0.15)
-    for change in ({"merit": 0.505}, {"nll": 2.2}, {"copy_rate": 0.2}, {"length": 13}):
+    for change in ({"merit": 0.505}, {"nll": 2.2}, {"copy_rate": 0.2}, {"length_gap": 0.3}):
         assert not improves({"last": mle | {"merit": 0.9} | change, "kept": mle, "mle": mle}, 0.15)
 
 

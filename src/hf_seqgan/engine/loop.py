@@ -1,5 +1,6 @@
 """The stock `Trainer` loop, run once over a list of phases, with a second model in its optimizer."""
 
+import logging
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,14 +17,17 @@ from transformers.trainer_utils import TrainOutput
 
 from hf_seqgan.engine import signals
 from hf_seqgan.engine.arguments import RunArguments, refuse_keywords
+from hf_seqgan.engine.clock import Clock
 from hf_seqgan.engine.phase import Batch, Phase
 from hf_seqgan.engine.processes import average_in_place, mean_over_processes
 from hf_seqgan.engine.progress import PhaseProgress
 from hf_seqgan.engine.saving import SavingTrainer
 from hf_seqgan.engine.schedule import Schedule
 from hf_seqgan.errors import InputError, TrainingError
-from hf_seqgan.records import Measures
+from hf_seqgan.records import Measures, PhaseRecord
 from hf_seqgan.storage import folders
+
+logger = logging.getLogger(__name__)
 
 
 class PhasedTrainer(SavingTrainer):
@@ -32,6 +36,8 @@ class PhasedTrainer(SavingTrainer):
     optimizer: Any
     lr_scheduler: Any
     control: TrainerControl
+    seconds_reserved = 0.0
+    """The part of `max_minutes` that work before and after training takes."""
 
     def __init__(self, model: nn.Module, discriminator: nn.Module, args: RunArguments, **kwargs: Any) -> None:
         refuse_keywords(kwargs)
@@ -42,8 +48,7 @@ class PhasedTrainer(SavingTrainer):
         for weights in [*model.state_dict().values(), *discriminator.state_dict().values()]:
             broadcast(weights)
         self.remove_callback(PrinterCallback)
-        if self.pop_callback(ProgressCallback):
-            self.add_callback(PhaseProgress)
+        self.remove_callback(ProgressCallback)
         # A dynamic data set follows the progress as a callback.
         datasets = (self.train_dataset, self.eval_dataset)
         self.callback_handler.callbacks += [dataset for dataset in datasets if isinstance(dataset, TrainerCallback)]
@@ -58,20 +63,32 @@ class PhasedTrainer(SavingTrainer):
         self._interrupted, saves = False, args.save_strategy != "no"
         args.max_steps = self.schedule.steps  # The stock loop sees the whole run as one epoch.
         lock = folders.locked(Path(args.output_dir)) if saves and args.should_save else nullcontext()
+        self.clock = Clock(self.schedule.phases, args.max_minutes and 60 * args.max_minutes - self.seconds_reserved)
+        self._bars = PhaseProgress(self.schedule)
+        if not args.disable_tqdm and self.is_world_process_zero():
+            self.add_callback(self._bars)
         try:
             with lock, signals.deferred(self._signal):
                 output = super().train(self.restore(resume_from_checkpoint or args.resume_from_checkpoint))
         finally:
             args.max_steps = -1
+            self._bars.close()
+            self.remove_callback(PhaseProgress)
         stopped = f"Stopped at step {self.state.global_step}." + " Continue with resume_from_checkpoint." * saves
         if self._interrupted:
             raise KeyboardInterrupt(stopped)
         if (last := self._last_step()[0]) is not self.schedule.phases[-1]:
             raise TrainingError(f"A callback ended training in the {last.name} phase, before the later ones. {stopped}")
-        last.monitor.end()
+        self.settle()
+        return output
+
+    def settle(self) -> None:
+        """Leave the models as the latest phase would end with them, also after an interruption."""
+        phase = self.clock.phase or self._last_step()[0]
+        self.schedule.reseed(phase, phase.steps)
+        phase.monitor.end()
         self.model.eval()
         self.discriminator.eval()
-        return output
 
     def backward(self, loss: Tensor) -> None:
         """Add the gradient of `loss`. The step ends by moving each model that has one."""
@@ -109,6 +126,12 @@ class PhasedTrainer(SavingTrainer):
 
     def create_optimizer(self, model: Any = None) -> torch.optim.Optimizer:
         optimizer = super().create_optimizer(model)
+        apart = {weights for phase in self.schedule.phases for weights in phase.rate_shares}
+        for group in list(optimizer.param_groups):
+            group["decays"], members = bool(group.get("weight_decay")), group["params"]
+            group["params"] = [weights for weights in members if weights not in apart]
+            for weights in filter(apart.__contains__, members):
+                optimizer.add_param_group(group | {"params": [weights]})
         optimizer.add_param_group({"params": list(self.discriminator.parameters()), "weight_decay": 0.0})
         return optimizer
 
@@ -124,14 +147,17 @@ class PhasedTrainer(SavingTrainer):
     def get_batch_samples(self, *_: Any) -> tuple[list[Batch], None]:
         """The stock loop calls this once, at the start of each step."""
         phase, step = self.schedule.locate(self.state.global_step)
-        if step == 0:
-            self._begin(phase)
+        if phase is not self.clock.phase:
+            self._enter(phase, step)
+            if self.state.global_step == self.schedule.steps:
+                return [], None
         self.schedule.reseed(phase, step)
         self.discriminator.zero_grad()
         *groups, last = self.optimizer.param_groups
         rate, last["lr"] = phase.learning_rates(step)
         for group in groups:
-            group["lr"] = rate
+            group["lr"] = rate * next((phase.rate_shares.get(weights, 1) for weights in group["params"]), 1)
+            group["weight_decay"] = phase.weight_decay * group["decays"]
         rows = Subset(self.train_dataset, range(len(self.train_dataset)))
         return [self.data_collator(rows.__getitems__(part)) for part in self.schedule.rows(phase, step)], None
 
@@ -142,7 +168,7 @@ class PhasedTrainer(SavingTrainer):
             phase.step(self._prepare_inputs(inputs), step)
         if self.accelerator.sync_gradients:
             self._settle_gradients(phase)
-            self._plan_what_follows(phase, step + 1)
+            self._plan_what_follows(phase, step)
         return self._loss
 
     def _prepare_for_training(self, *args: Any) -> Any:
@@ -157,31 +183,42 @@ class PhasedTrainer(SavingTrainer):
     def _last_step(self) -> tuple[Phase, int]:
         return self.schedule.locate(max(self.state.global_step - 1, 0))
 
-    def _begin(self, phase: Phase) -> None:
-        if self.state.global_step:
-            self._last_step()[0].monitor.end()
-        self.optimizer.state.clear()  # Moments from another loss would steer the first updates.
-        self.optimizer.param_groups[0]["weight_decay"] = phase.weight_decay
-        if phase.monitor.measures_start:
-            self._measure(phase, 0)
+    def _enter(self, phase: Phase, step: int) -> None:
+        """At a phase's first step, or the first after resuming."""
+        if self.state.global_step and not step:
+            self.settle()
+        self.clock.start(phase, step)
+        if not step:
+            self.optimizer.state.clear()  # Moments from another loss would steer the first updates.
+            self.phase_records[phase.name] = PhaseRecord(seconds=0.0, steps=0, stopped=None)
+            if phase.monitor.measures_start:
+                self._measure(phase, 0)
 
-    def _measure(self, phase: Phase, steps_done: int) -> Measures:
+    def _measure(self, phase: Phase, position: int) -> Measures:
         self.model.eval()
         self.discriminator.eval()
         self.schedule.reseed(phase, phase.steps)  # The same draws each time make evaluations comparable.
+        record, reason = self.phase_records[phase.name], None
         with torch.no_grad():
             measures = mean_over_processes(phase.monitor.measure())
             if self.is_in_train:
-                phase.monitor.review(measures, steps_done)
+                reason = phase.monitor.review(measures, record["steps"], position / phase.steps)
+                record["seconds"] += self.clock.lap() if phase is self.clock.phase else 0
         logs = {f"eval_{phase.name}/{name}": value for name, value in measures.items()}
         self.log(dict(logs))
+        if reason and position < phase.steps:
+            self._bars.close()
+            logger.info(f"The {phase.name} phase stopped itself. {reason}")
+            record["stopped"] = reason
+            self.state.global_step += phase.steps - position
+            self.control.should_training_stop |= self.state.global_step == self.schedule.steps
         return logs
 
     def _settle_gradients(self, phase: Phase) -> None:
         moving = [[p for p in model.parameters() if p.grad is not None] for model in (self.model, self.discriminator)]
         gradients: list[Any] = [parameter.grad for parameters in moving for parameter in parameters]
         average_in_place([self._loss, *gradients])
-        if not (self._loss + nn.utils.get_total_norm(gradients)).isfinite():
+        if not torch.stack([self._loss, *map(torch.sum, gradients)]).sum().isfinite():
             raise TrainingError(
                 f"The {phase.name} loss is not finite at step {self.state.global_step + 1}. "
                 "No weights were changed by it, and the last checkpoint is intact. Try a lower learning rate."
@@ -189,10 +226,16 @@ class PhasedTrainer(SavingTrainer):
         if self.args.max_grad_norm and moving[1]:  # The stock loop clips the generator's.
             nn.utils.clip_grad_norm_(moving[1], self.args.max_grad_norm)
 
-    def _plan_what_follows(self, phase: Phase, steps_done: int) -> None:
-        if steps_done % phase.eval_steps == 0 or steps_done == phase.steps:
+    def _plan_what_follows(self, phase: Phase, step: int) -> None:
+        agreed = mean_over_processes({"signal": self._signal.is_set(), "due": self.clock.steps_due(phase)})
+        record, position = self.phase_records[phase.name], max(step + 1, int(agreed["due"]))
+        record["steps"] += 1
+        if position > step + 1:
+            record["stopped"] = "It was shortened to fit max_minutes."
+            self.state.global_step += position - step - 1
+        if position // phase.eval_steps > step // phase.eval_steps or position == phase.steps:
             self.control.should_log = self.control.should_evaluate = True
-        if mean_over_processes({"signal": self._signal.is_set()})["signal"]:
+        if agreed["signal"]:
             self._interrupted = self.control.should_training_stop = True
         if self.control.should_evaluate or self._interrupted:
             self.control.should_save = self.args.save_strategy != "no"

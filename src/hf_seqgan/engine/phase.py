@@ -1,7 +1,7 @@
 """One stretch of training with its own step, batch size and learning rates."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from torch import Tensor
@@ -20,14 +20,15 @@ class Monitor:
     def measure(self) -> Measures:
         raise NotImplementedError
 
-    def review(self, measures: Measures, steps_done: int) -> None:
-        """Act on the result of `measure`, averaged so that every process decides alike."""
+    def review(self, measures: Measures, steps_done: int, share_done: float) -> str | None:
+        """Act on the result of `measure`, averaged so that every process decides alike. A sentence ends the phase."""
+        return None
 
     def end(self) -> None:
         """Run after the last step."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Phase:
     name: str
     step: Callable[[Batch, int], None]
@@ -42,3 +43,7 @@ class Phase:
     weight_decay: float = 0.0
     row_lengths: np.ndarray | None = None
     """If given, rows of similar length share a step, which saves padding."""
+    time_share: float = 1.0
+    """Its part of a time limit, beside the other phases'."""
+    rate_shares: dict[Tensor, float] = field(default_factory=dict)
+    """The generator's weights that learn faster or slower than the rest."""

@@ -12,7 +12,7 @@ from hf_seqgan.engine import checkpoints
 from hf_seqgan.engine.processes import require_shared_folder
 from hf_seqgan.engine.settings import RunSettings
 from hf_seqgan.errors import InputError, TrainingError
-from hf_seqgan.records import Measures
+from hf_seqgan.records import Measures, PhaseRecord
 from hf_seqgan.settings import declared_settings
 from hf_seqgan.storage import folders
 from hf_seqgan.storage.run import Run
@@ -29,6 +29,7 @@ class SavingTrainer(Trainer):
         """What checkpoints hold beside the generator. Each has `state_dict` and `load_state_dict`."""
         self.history: list[Measures] = []
         """The log entries of every phase that has run."""
+        self.phase_records: dict[str, PhaseRecord] = {}
         self._saved_in: set[Path] = set()
 
     def as_run(self) -> Run:
@@ -84,7 +85,7 @@ class SavingTrainer(Trainer):
         state = torch.load(folder / STATE_FILE, map_location="cpu", weights_only=True)
         for name, part in self.checkpointed.items():
             part.load_state_dict(state[name])
-        self.history = state["history"]
+        self.history, self.phase_records = state["history"], state["phases"]
         return str(folder)
 
     def _save_checkpoint(self, model: Any, trial: Any) -> None:
@@ -103,13 +104,16 @@ class SavingTrainer(Trainer):
                 super()._save_checkpoint(model, trial)
             state = {name: part.state_dict() for name, part in self.checkpointed.items()}
             with (staged / STATE_FILE).open("wb") as file:
-                torch.save(state | {"history": self.history}, file)
+                torch.save(state | {"history": self.history, "phases": self.phase_records}, file)
             checkpoints.publish(staged, self.setup(), self.args.save_total_limit)
         except (OSError, SafetensorError, RuntimeError) as error:
             shutil.rmtree(staging, ignore_errors=True)
             raise TrainingError(f"Could not write a checkpoint to {run}. The last one is intact. {error}") from error
         finally:
             self.args.output_dir = run
+
+    def floating_point_ops(self, inputs: Any) -> int:
+        return 0
 
     def store_flos(self) -> None:
         """The stock count is for transformers, and would make a process that saves wait for those that do not."""

@@ -31,7 +31,9 @@ class Schedule:
     def reseed(self, phase: Phase, step: int) -> None:
         """Give each step and process its own stream, so that a resumed run repeats an unbroken one."""
         entropy = np.random.SeedSequence([self.args.seed, self.args.process_index, step, *phase.name.encode()])
-        torch.manual_seed(int(entropy.generate_state(1)[0]))
+        # `torch.manual_seed` takes a millisecond to tell every absent kind of device.
+        seed = torch.default_generator.manual_seed if self.args.device.type == "cpu" else torch.manual_seed
+        seed(int(entropy.generate_state(1)[0]))
 
     def rows(self, phase: Phase, step: int) -> list[list[int]]:
         """This process's row numbers for each batch of a step. Steps must be asked for in order."""

@@ -10,6 +10,7 @@ class RunSettings(Settings):
     """The run."""
 
     output_dir: str | None = setting(None, "Folder for the run. Nothing in it is overwritten.")
+    max_minutes: float | None = setting(None, "Shorten the phases so that the run ends in about this time.", gt=0)
     seed: int = setting(0, "Seed of all randomness.", ge=0, lt=2**32)
     gradient_accumulation_steps: int = setting(1, "Batches summed into one update.", ge=1)
     bf16: bool = setting(False, "Compute the losses in bfloat16.")

@@ -63,12 +63,15 @@ class SeqGANDiscriminatorConfig(SeqGANConfig):
     kernel_sizes: list[int] = field(default_factory=lambda: [1, 2, 3, 4])
     num_filters: Any = 128
     dropout: float = 0.25
-    attribute_weight: float = 2.5
-    """How much doubt about a label counts against doubt about the text. Above 1, a near miss is clearly worse."""
+    attribute_weight: float = 1.0
+    """How much doubt about a label counts against doubt about the text."""
+    reader: dict[str, Any] | None = None
+    """The sizes of the generator, if the discriminator holds a copy of it to tell nonsense by."""
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
         self.id2label, self.label2id = {0: "generated", 1: "real"}, {"generated": 0, "real": 1}
+        self.tie_word_embeddings = bool(self.reader and self.reader.get("tie_word_embeddings"))
         self.kernel_sizes = list(self.kernel_sizes)
         filters = self.num_filters
         self.num_filters = [filters] * len(self.kernel_sizes) if isinstance(filters, int) else list(filters)

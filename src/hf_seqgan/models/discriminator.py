@@ -1,32 +1,21 @@
 """The CNN discriminator."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import PreTrainedModel
-from transformers.utils import ModelOutput
+from transformers.modeling_outputs import SequenceClassifierOutput
 
 from .attributes import UNSTATED, AttributeEncoder
-from .configuration import SeqGANDiscriminatorConfig
-from .tokens import token_mask
+from .configuration import SeqGANDiscriminatorConfig, SeqGANGeneratorConfig
+from .plausibility import Plausibility
+from .tokens import like_lengths, token_mask
 
 TOKENS_AT_ONCE = 2**13
-
-
-@dataclass
-class DiscriminatorOutput(ModelOutput):
-    loss: Tensor | None = None
-    logits: Tensor | None = None
-    attribute_log_probs: Tensor | None = None
-    """(B, A): the log-probability of each given attribute value, read from the text."""
-
-
-def lower_median(values: Tensor) -> Tensor:
-    """Of each column. On CUDA, `median(0)` is not deterministic."""
-    return values.sort(0).values[(len(values) - 1) // 2]
+NONSENSE_WEIGHT = 5
+"""So that nonsense ranks below a real text whose labels are unclear."""
 
 
 class _ConvolveAndMax(torch.autograd.Function):
@@ -70,10 +59,11 @@ class SeqGANDiscriminator(PreTrainedModel):
     """Convolutions, max over time, a highway layer, and logits (B, 2) in which label 1 is "real".
 
     With attributes, the log-odds of "real" gain log P(value | text) for each column, less its median on real text.
-    A fluent text with the wrong label is then judged not real.
+    A fluent text with the wrong label is then judged not real. With a `reader`, so is nonsense.
     """
 
     config_class = SeqGANDiscriminatorConfig
+    _tied_weights_keys = {"plausibility.reader.head.weight": "plausibility.reader.embedding.weight"}  # noqa: RUF012
     _input_embed_layer = "embedding"
 
     def __init__(self, config: SeqGANDiscriminatorConfig) -> None:
@@ -88,6 +78,8 @@ class SeqGANDiscriminator(PreTrainedModel):
         self.highway = nn.Linear(size, size)
         self.dropout = nn.Dropout(config.dropout)
         self.head = nn.Linear(size, 1)
+        if config.reader:
+            self.plausibility = Plausibility(SeqGANGeneratorConfig(**config.reader))
         if config.attribute_names:
             self.attribute_encoder = AttributeEncoder(config.attribute_values, size)
             self.register_buffer("typical_log_probs", torch.zeros(len(config.attribute_names)))
@@ -101,35 +93,34 @@ class SeqGANDiscriminator(PreTrainedModel):
 
     def pool(self, input_ids: Tensor, mask: Tensor) -> Tensor:
         """Each filter's largest response, (B, filters). A text shorter than a filter is filled with zeros."""
-        tokens_first = mask.sort(dim=1, descending=True, stable=True)
-        lengths = mask.sum(1, keepdim=True)
-        embedded = self.embedding(input_ids.gather(1, tokens_first.indices)) * tokens_first.values[..., None]
-        embedded = F.pad(embedded, (0, 0, 0, max(0, max(self.config.kernel_sizes) - embedded.shape[1])))
-        rows = max(1, TOKENS_AT_ONCE // embedded.shape[1])
-        parts = list(zip(embedded.split(rows), lengths.split(rows), strict=True))
-        pooled = []
-        layer: Any
-        for layer in self.convolutions:
-            best = [_ConvolveAndMax.apply(part, layer.weight, ends) for part, ends in parts]
-            pooled.append(torch.cat(best) + layer.bias)
-        return torch.cat(pooled, dim=1)
+        lengths, widest = mask.sum(1), max(self.config.kernel_sizes)
+        groups, parts = like_lengths(lengths, TOKENS_AT_ONCE), []
+        layers: Any = self.convolutions
+        for rows, width in groups:
+            embedded = self.embedding(input_ids[rows, :width]) * mask[rows, :width, None]
+            embedded = F.pad(embedded, (0, 0, 0, max(0, widest - width)))
+            parts.append(torch.cat([_ConvolveAndMax.apply(embedded, c.weight, lengths[rows, None]) for c in layers], 1))
+        order = torch.cat([rows for rows, _ in groups]).argsort()
+        return torch.cat(parts).index_select(0, order) + torch.cat([layer.bias for layer in layers])
 
-    def classify(
-        self, pooled: Tensor, attribute_ids: Tensor | None = None, labels: Tensor | None = None
-    ) -> DiscriminatorOutput:
+    def classify(self, pooled: Tensor, attribute_ids: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The CNN's (B,) log-odds of "real", attributes aside, and its (B, A) log P(value | text)."""
         features = pooled.relu()
         transformed = self.highway(features)
         features = self.dropout(features.to(transformed.dtype).lerp(transformed.relu(), transformed.sigmoid()))
-        log_odds, log_probs = self.head(features)[:, 0].float(), None
-        if attribute_ids is not None and attribute_ids.numel():
-            if not self.config.attribute_names:
-                raise ValueError("This discriminator has no attributes.")
-            log_probs = self.attribute_encoder.log_probs(features, attribute_ids)
-            fit, typical = log_probs.detach(), self.typical_log_probs  # Only real text may teach what a label means.
-            if self.training and labels is not None and labels.any():
-                typical = lower_median(fit[labels == 1])  # The stored value would lag behind the weights.
-            log_odds = log_odds + self.config.attribute_weight * ((fit - typical) * (attribute_ids != UNSTATED)).sum(1)
-        return DiscriminatorOutput(logits=F.pad(log_odds[:, None], (1, 0)), attribute_log_probs=log_probs)
+        realism = self.head(features)[:, 0].float()
+        if attribute_ids is None or not attribute_ids.numel():
+            return realism, realism.new_zeros(len(realism), 0)
+        if not self.config.attribute_names:
+            raise ValueError("This discriminator has no attributes.")
+        return realism, self.attribute_encoder.log_probs(features, attribute_ids)
+
+    def combine(self, realism: Tensor, log_probs: Tensor, attribute_ids: Any, plausibility: Tensor | None) -> Tensor:
+        """(B,) log-odds of being a real row."""
+        if log_probs.numel():
+            fit = (log_probs - self.typical_log_probs) * (attribute_ids != UNSTATED)
+            realism = realism + self.config.attribute_weight * fit.sum(1)
+        return realism if plausibility is None else realism + NONSENSE_WEIGHT * F.logsigmoid(plausibility)
 
     def forward(
         self,
@@ -138,13 +129,18 @@ class SeqGANDiscriminator(PreTrainedModel):
         attribute_ids: Tensor | None = None,
         labels: Tensor | None = None,
         return_dict: Any = None,
-    ) -> DiscriminatorOutput:
-        """With `labels`, the loss is the cross-entropy of the label plus that of real rows' attributes."""
+    ) -> SequenceClassifierOutput:
+        """With `labels`, only the CNN takes part: the loss is that of its realism and of the real rows' attributes."""
         mask = token_mask(input_ids, self.config) if attention_mask is None else attention_mask.bool()
-        output = self.classify(self.pool(input_ids, mask), attribute_ids, labels)
-        if labels is None:
-            return output
-        loss = F.cross_entropy(output["logits"], labels)
-        if output.attribute_log_probs is not None:
-            loss = loss - (output.attribute_log_probs.sum(1) * labels).sum() / labels.sum().clamp(min=1)
-        return DiscriminatorOutput(loss=loss, **output)
+        mask, tokens_first = mask.sort(dim=1, descending=True, stable=True)
+        input_ids, loss, plausibility = input_ids.gather(1, tokens_first), None, None
+        realism, log_probs = self.classify(self.pool(input_ids, mask), attribute_ids)
+        if labels is not None:
+            # Both kinds count alike, however many there are of each.
+            weights = 1 / labels.bincount(minlength=2)[labels]
+            loss = F.binary_cross_entropy_with_logits(realism, labels.float(), weights / 2, reduction="sum")
+            loss = loss - (log_probs.sum(1) * labels * weights).sum()
+        elif self.config.reader and input_ids.shape[1] > 1:
+            plausibility = self.plausibility(input_ids, mask, self.plausibility.read(input_ids, mask))
+        log_odds = self.combine(realism, log_probs, attribute_ids, plausibility)
+        return SequenceClassifierOutput(loss=loss, logits=F.pad(log_odds[:, None], (1, 0)))

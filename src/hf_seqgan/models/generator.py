@@ -53,7 +53,6 @@ class SeqGANGenerator(PreTrainedModel, GenerationMixin):
             nn.Identity() if output_size == config.hidden_size else nn.Linear(config.hidden_size, output_size)
         )
         self.head = nn.Linear(output_size, config.vocab_size)
-        self.dropout = nn.Dropout(config.dropout)
         if config.attribute_names:
             self.attribute_encoder = AttributeEncoder(config.attribute_values, config.embedding_size + output_size)
         if config.num_attribute_examples:
@@ -79,6 +78,14 @@ class SeqGANGenerator(PreTrainedModel, GenerationMixin):
 
     def get_output_embeddings(self) -> nn.Linear:
         return self.head
+
+    def dropout(self, values: Tensor) -> Tensor:
+        """On a CPU, the stock dropout spends a quarter of a training step on its random numbers."""
+        if not (self.training and self.config.dropout):
+            return values
+        words = torch.empty(-(-values.numel() // 4), dtype=torch.long, device=values.device).random_(-(2**63), None)
+        kept = words.view(torch.int16)[: values.numel()] >= int((self.config.dropout - 0.5) * 2**16)
+        return values * kept.view_as(values).to(values.dtype).div_(1 - self.config.dropout)
 
     def attribute_code(self, attribute_ids: Tensor | None, batch_size: int) -> tuple[Tensor, ...]:
         """What is added to the LSTM's input, (B, embedding), and to its output, (B, head input)."""

@@ -16,12 +16,12 @@ from hf_seqgan.models.fast.categorical import Categorical
 from hf_seqgan.models.generator import NEVER
 from hf_seqgan.models.modes import inference
 from hf_seqgan.models.prompts import head_reading, model_inputs
-from hf_seqgan.models.protocols import Decoder
+from hf_seqgan.models.protocols import Decoder, Generator
 from hf_seqgan.models.tokens import silent_ids
 
 
 @dataclass
-class LanguageModel:
+class LanguageModel(Generator):
     model: PreTrainedModel
     kind: str
     tokens_at_once = 2**10

@@ -6,7 +6,7 @@ from transformers import PreTrainedModel
 
 from hf_seqgan.models.loading import as_generator
 from hf_seqgan.models.modes import inference
-from hf_seqgan.models.tokens import silent_ids, token_mask
+from hf_seqgan.models.tokens import like_lengths, silent_ids, token_mask
 
 
 def scored_mask(generator: PreTrainedModel, input_ids: Tensor) -> Tensor:
@@ -15,10 +15,10 @@ def scored_mask(generator: PreTrainedModel, input_ids: Tensor) -> Tensor:
     return (mask & torch.isin(input_ids, input_ids.new_tensor(silent_ids(generator.config)), invert=True))[:, 1:]
 
 
-def row_chunks(generator: PreTrainedModel, input_ids: Tensor) -> tuple[Tensor, ...]:
-    """Row numbers in groups small enough for one pass."""
-    tokens = as_generator(generator).tokens_at_once
-    return torch.arange(len(input_ids), device=input_ids.device).split(max(1, tokens // input_ids.shape[1]))
+def row_chunks(generator: PreTrainedModel, input_ids: Tensor) -> list[Tensor]:
+    """Row numbers in groups of like length that are small enough for one pass."""
+    lengths = token_mask(input_ids, generator.config).sum(1)
+    return [rows for rows, _ in like_lengths(lengths, as_generator(generator).tokens_at_once)]
 
 
 def token_log_probs(

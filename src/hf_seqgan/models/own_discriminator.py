@@ -13,14 +13,14 @@ from transformers import PreTrainedConfig, PreTrainedTokenizerFast
 
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.modes import inference
-from hf_seqgan.models.protocols import Sequences
+from hf_seqgan.models.protocols import Discriminator, Sequences
 from hf_seqgan.models.tokens import token_mask
 
 TOKENS_AT_ONCE = 2**14
 
 
 @dataclass
-class OwnDiscriminator:
+class OwnDiscriminator(Discriminator):
     """`model` takes `input_ids`, and whichever of `attention_mask` and `attribute_ids` its `forward` names.
 
     It returns (B,) log-odds of "real", or (B, 2) logits in which label 1 is real, alone or as `logits`.
@@ -37,8 +37,6 @@ class OwnDiscriminator:
 
     def loss(self, batch: Sequences, labels: Tensor) -> Tensor:
         return F.binary_cross_entropy_with_logits(self._forward(batch.input_ids, batch.attribute_ids), labels.float())
-
-    def calibrate(self, real: Sequences) -> None: ...
 
     def save(self, folder: Path, tokenizer: PreTrainedTokenizerFast) -> None:
         """Only the weights: a run never holds code that opening it would need."""

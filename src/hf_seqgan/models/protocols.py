@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from torch import Tensor
-from transformers import PreTrainedTokenizerFast
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from hf_seqgan.models.fast.categorical import Categorical
 
@@ -52,6 +52,14 @@ class Generator(Protocol):
     def limit_length(self, length: int) -> None:
         """Write at most `length` tokens after the start token."""
 
+    def sharpen(self, factor: float) -> None:
+        """Scale the logits by `factor` within the weights, if the architecture allows it."""
+        return
+
+    def policy_rates(self) -> dict[Tensor, float]:
+        """Factors on the policy gradient's learning rate, for the weights that want one."""
+        return {}
+
     def save(self, folder: Path) -> None: ...
 
 
@@ -80,11 +88,16 @@ class Discriminator(Protocol):
     def log_odds(self, batch: Sequences) -> Tensor:
         """(B,) log-odds of "real", with no gradient."""
 
+    def reward_terms(self, batch: Sequences) -> tuple[Tensor, Tensor]:
+        """(B,) log-odds, and (B, A) log P(value | text) from a model that keeps labels apart, or else (B, 0)."""
+        return self.log_odds(batch), batch.attribute_ids[:, :0].float()
+
     def loss(self, batch: Sequences, labels: Tensor) -> Tensor:
         """Label 1 is real."""
 
-    def calibrate(self, real: Sequences) -> None:
-        """Look at held-out real rows."""
+    def calibrate(self, real: Sequences, training: Sequences, mle: PreTrainedModel) -> None:
+        """Get ready to score users' texts, given held-out `real` rows. Most need nothing."""
+        return
 
     def save(self, folder: Path, tokenizer: PreTrainedTokenizerFast) -> None:
         """`tokenizer` gives the generator's ids for a whole text."""

@@ -11,12 +11,12 @@ from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerF
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.attributes import UNSTATED, attribute_line
 from hf_seqgan.models.modes import inference
-from hf_seqgan.models.protocols import Sequences
+from hf_seqgan.models.protocols import Discriminator, Sequences
 
 TEXTS_AT_ONCE = 32
 
 
-class TextDiscriminator(nn.Module):
+class TextDiscriminator(nn.Module, Discriminator):
     """Takes the generator's `input_ids` and `attribute_ids`. The classifier gets attributes as its second sentence."""
 
     kind = "pretrained"
@@ -54,8 +54,6 @@ class TextDiscriminator(nn.Module):
             (text, other) for (text, own), (_, other) in zip(real[::2], real[1::2], strict=False) if own != other
         ]
         return F.cross_entropy(self._classify(pairs + mismatched), F.pad(labels, (0, len(mismatched))))
-
-    def calibrate(self, real: Sequences) -> None: ...
 
     def save(self, folder: Path, tokenizer: PreTrainedTokenizerFast) -> None:
         self.classifier.save_pretrained(folder)

@@ -15,11 +15,6 @@ TOKENS_AT_ONCE = 2**20
 """Bounds the completions in memory, whatever the number of rollouts."""
 
 
-def sequence_rewards(generator: PreTrainedModel, scorer: Scorer, input_ids: Tensor, attribute_ids: Tensor) -> Tensor:
-    """(B, T): the whole sequence's score at each of its tokens, and zero after the end token."""
-    return scorer(input_ids, attribute_ids, None)[:, None] * token_mask(input_ids, generator.config)[:, 1:]
-
-
 def monte_carlo_rewards(
     generator: PreTrainedModel,
     discriminator: nn.Module | Scorer,
@@ -29,28 +24,34 @@ def monte_carlo_rewards(
     max_new_tokens: int | None = None,
     attribute_ids: Tensor | None = None,
     rng: torch.Generator | None = None,
+    stride: int = 1,
 ) -> Tensor:
     """(B, T): at `t`, the mean P(real) of `num_rollouts` completions of the prefix that ends in generated token `t`.
 
     `input_ids` is (B, 1 + T), starts with the start token and is padded on the right. Completions stop at the end token
     or `max_new_tokens` (by default T) after the start token. A prefix that is already whole gets its own score, and
     positions after the end token get zero.
+
+    With a `stride`, only every `stride`-th prefix is completed, and the tokens since the last one share its reward.
     """
     config, steps = generator.config, input_ids.shape[1] - 1
     max_new_tokens = steps if max_new_tokens is None else max_new_tokens
-    if num_rollouts < 1 or max_new_tokens < steps:
-        raise InputError(f"num_rollouts must be at least 1, and max_new_tokens at least the {steps} given tokens.")
+    if min(num_rollouts, stride) < 1 or max_new_tokens < steps:
+        raise InputError(
+            f"num_rollouts and stride must be at least 1, and max_new_tokens at least the {steps} given tokens."
+        )
     if (input_ids[:, 0] != config.bos_token_id).any():
         raise InputError("Each row of input_ids must begin with the start token, and be padded on the right.")
     attribute_ids = input_ids[:, :0] if attribute_ids is None else attribute_ids
     if len(attribute_ids) != len(input_ids):
         raise InputError("attribute_ids needs one row for each row of input_ids.")
     scorer = as_scorer(discriminator, config)
-    rewards = sequence_rewards(generator, scorer, input_ids, attribute_ids)
-    unfinished = token_mask(input_ids, config)[:, 1:]
+    mask = token_mask(input_ids, config)[:, 1:]
+    rewards, unfinished = scorer(input_ids, attribute_ids, None)[:, None] * mask, mask.clone()
     unfinished[:, max_new_tokens - 1 :] = False
     if config.eos_token_id is not None:
         unfinished &= input_ids[:, 1:] != config.eos_token_id
+    unfinished &= torch.arange(1, 1 + steps, device=unfinished.device) % stride == 0
     rewards[unfinished] = 0
     sequences_at_once = max(1, TOKENS_AT_ONCE // (1 + max_new_tokens))
     for done in range(0, num_rollouts if unfinished.any() else 0, sequences_at_once):
@@ -73,4 +74,5 @@ def monte_carlo_rewards(
             shared = SharedPrefixes(sources, local_rows.repeat_interleave(repeats), lengths.repeat_interleave(repeats))
             scores = scorer(completions, attributes[shared.rows], shared)
             rewards[rows, positions] += scores.view(-1, repeats).sum(1) / num_rollouts
-    return rewards
+    ends = (torch.arange(steps, device=rewards.device) // stride + 1) * stride - 1
+    return rewards.gather(1, torch.minimum(ends, mask.sum(1, keepdim=True) - 1)) * mask

@@ -13,6 +13,7 @@ class SeqGANTrainingArguments(PhaseSettings, RunArguments):
 
     lr_scheduler_type: str = "cosine"
     warmup_steps: float = 0.1
+    adam_beta2: float = 0.98
 
     def recorded(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in (*PhaseSettings.names(), "seed")}

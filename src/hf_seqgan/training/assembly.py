@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import torch
 from datasets import Dataset
@@ -16,6 +17,7 @@ from hf_seqgan.data.survey import Survey, survey
 from hf_seqgan.data.tokenization import adopt_tokenizer, encode_split, hide_words
 from hf_seqgan.data.tokenizer_settings import KINDS, TokenizerSettings
 from hf_seqgan.data.tokenizer_training import fit_tokenizer
+from hf_seqgan.data.words import sample_of
 from hf_seqgan.errors import InputError
 from hf_seqgan.evaluation.rows import Rows
 from hf_seqgan.models.configuration import SeqGANDiscriminatorConfig, SeqGANGeneratorConfig
@@ -27,9 +29,12 @@ from hf_seqgan.sampling.requests import encode_attributes
 from hf_seqgan.sampling.schema import Schema
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
 from hf_seqgan.training.settings import ModelSettings
+from hf_seqgan.training.sizes import lstm_shape, require_memory
 from hf_seqgan.training.trainer import SeqGANTrainer
 
 ATTRIBUTE_EXAMPLES = 4096
+READER_KEYS = ["vocab_size", "embedding_size", "hidden_size", "num_hidden_layers", "tie_word_embeddings"]
+READER_KEYS += ["bos_token_id", "eos_token_id", "pad_token_id", "unk_token_id"]
 TOKEN_NAMES = {"word": "words", "char": "characters", "id": "numbers", "bpe": "parts of words", "jieba": "words"}
 
 
@@ -63,16 +68,17 @@ def assemble(
         "attribute_values": list(attributes.values()),
     }
     if sizes.generator_model:
-        generator = load_pretrained_generator(sizes.generator_model, attributes, sizes.lora_rank)
+        generator, reader = load_pretrained_generator(sizes.generator_model, attributes, sizes.lora_rank), None
     else:
-        generator = _lstm(shared | {"unk_token_id": tokenizer.unk_token_id}, sizes, train_attributes)
+        generator = _lstm(shared | {"unk_token_id": tokenizer.unk_token_id}, sizes, train_ids, train_attributes)
+        reader = {name: getattr(generator.config, name) for name in READER_KEYS}
     if discriminator is not None and sizes.discriminator_model:
         raise InputError("Give either discriminator or discriminator_model, not both.")
     if sizes.discriminator_model:
         discriminator = load_pretrained_discriminator(sizes.discriminator_model, tokenizer, generator.config)
     trainer = SeqGANTrainer(
         generator,
-        _cnn(shared, sizes) if discriminator is None else built(discriminator, generator.config),
+        _cnn(shared | {"reader": reader}, sizes) if discriminator is None else built(discriminator, generator.config),
         args,
         train_dataset=_dataset(train_ids, train_attributes),
         eval_dataset=_dataset(validation_ids, validation_attributes),
@@ -102,9 +108,16 @@ def _tokenizer(
     return adopt_tokenizer(load_tokenizer(given) if isinstance(given, str | Path) else given)
 
 
-def _lstm(shared: dict[str, Any], sizes: ModelSettings, attribute_ids: Tensor) -> SeqGANGenerator:
+def _lstm(shared: dict[str, Any], sizes: ModelSettings, ids: list[list[int]], attribute_ids: Tensor) -> SeqGANGenerator:
+    """Fills in the open `sizes`."""
+    counts = torch.from_numpy(
+        np.bincount([t for row in sample_of(ids, 20_000) for t in row[1:]], minlength=shared["vocab_size"])
+    )
+    for name, value in lstm_shape(sum(map(len, ids)), len(counts)).items():
+        setattr(sizes, name, value if getattr(sizes, name) is None else getattr(sizes, name))
     shape = {name: getattr(sizes, name) for name in ("embedding_size", "hidden_size", "num_hidden_layers", "dropout")}
-    generator = SeqGANGenerator(SeqGANGeneratorConfig(**shared, **shape, tie_word_embeddings=True))
+    generator = _within_memory(SeqGANGenerator, SeqGANGeneratorConfig(**shared, **shape, tie_word_embeddings=True))
+    generator.head.bias.data.copy_((logs := counts.log1p()) - logs.mean())  # It need not learn which words are common.
     if attribute_ids.numel():
         generator.remember_attributes(attribute_ids[torch.randperm(len(attribute_ids))[:ATTRIBUTE_EXAMPLES]])
     return generator
@@ -118,7 +131,15 @@ def _cnn(shared: dict[str, Any], sizes: ModelSettings) -> SeqGANDiscriminator:
         num_filters=sizes.num_filters[0] if len(sizes.num_filters) == 1 else sizes.num_filters,
         dropout=sizes.discriminator_dropout,
     )
-    return SeqGANDiscriminator(config)
+    return _within_memory(SeqGANDiscriminator, config)
+
+
+def _within_memory(model_class: Any, config: PreTrainedConfig) -> Any:
+    with torch.device("meta"):
+        count = model_class(config).num_parameters()
+    # The weights, their gradient, Adam's two moments, and the copies that training keeps and saves.
+    require_memory(8 * count, f"A model of {count:,} weights", "Choose smaller sizes.")
+    return model_class(config)
 
 
 def _dataset(input_ids: list[list[int]], attribute_ids: Tensor) -> Dataset:

@@ -5,19 +5,22 @@ import dataclasses
 import math
 from typing import Any
 
+import torch
 from torch import nn
-from transformers import PreTrainedModel
+from transformers import PreTrainedModel, TrainingArguments
 
 from hf_seqgan.engine.diagnostics import discrimination
 from hf_seqgan.engine.phase import Monitor
 from hf_seqgan.models.likelihood import mean_nll
+from hf_seqgan.models.loading import as_generator
 from hf_seqgan.models.modes import recurrent_layers
+from hf_seqgan.models.negatives import with_unknown_words
 from hf_seqgan.models.protocols import Discriminator, Sequences
 from hf_seqgan.models.sampling import sample_sequences
 from hf_seqgan.records import Measures, Selection
-from hf_seqgan.training.arguments import SeqGANTrainingArguments
+from hf_seqgan.training.regulator import Regulator
 from hf_seqgan.training.rows import EncodedRows
-from hf_seqgan.training.selection import Merit, improves
+from hf_seqgan.training.selection import Merit, fault, improves, why_futile
 
 
 class Kept(nn.Module):
@@ -45,12 +48,12 @@ class MLEMonitor(Monitor):
     generator: PreTrainedModel
     kept: Kept
     rows: EncodedRows
-    args: SeqGANTrainingArguments
+    args: TrainingArguments
 
     def measure(self) -> Measures:
         return {"nll": mean_nll(self.generator, *self.rows.validation[:2])}
 
-    def review(self, measures: Measures, steps_done: int) -> None:
+    def review(self, measures: Measures, steps_done: int, share_done: float) -> None:
         if self.args.keep == "last" or measures["nll"] < self.kept.mle_nll:
             self.kept.mle_nll = measures["nll"]
             _copy_weights(self.generator, self.kept.mle)
@@ -70,18 +73,25 @@ class DiscriminatorMonitor(Monitor):
     count: int
 
     def measure(self) -> Measures:
-        return self.against(self.draw())
+        return self.against(self.draw(self.count // 2))
 
-    def draw(self) -> Sequences:
-        attribute_ids = self.rows.draw_attributes(self.count)
-        return Sequences(sample_sequences(self.generator, self.count, attribute_ids=attribute_ids), attribute_ids)
+    def end(self) -> None:
+        self.judge.calibrate(self.rows.validation, self.rows.training, self.generator)
+
+    def draw(self, count: int) -> Sequences:
+        """For the attributes of real rows, so that the two differ in their texts alone."""
+        attribute_ids = self.rows.training.attribute_ids[torch.arange(count) % len(self.rows.training.input_ids)]
+        return Sequences(sample_sequences(self.generator, count, attribute_ids=attribute_ids), attribute_ids)
 
     def against(self, samples: Sequences) -> Measures:
         """A gap between the figures for held-out rows and for training rows is memorisation."""
-        self.judge.calibrate(self.rows.validation)
-        training = Sequences(self.rows.training.input_ids[: self.count], self.rows.training.attribute_ids[: self.count])
-        generated, held_out, seen = map(self.judge.log_odds, (samples, self.rows.validation, training))
+        half, config = slice(self.count // 2), self.generator.config
+        disguised = with_unknown_words(samples.input_ids[half], self.rows.unknown_share, config)
+        sets = (disguised, samples.attribute_ids), self.rows.validation, self.rows.training
+        terms = [self.judge.reward_terms(Sequences(rows[0][half], rows[1][half])) for rows in sets]
+        generated, held_out, seen = (realism + label_log_probs.sum(1) for realism, label_log_probs in terms)
         measures = {f"heldout_{name}": value for name, value in discrimination(held_out, generated).items()}
+        measures["heldout_realism_auc"] = discrimination(terms[1][0], terms[0][0])["auc"]
         return measures | {f"train_{k}": value for k, value in discrimination(seen, generated).items() if k != "jsd"}
 
 
@@ -94,30 +104,41 @@ class AdversarialMonitor(Monitor):
     kept: Kept
     merit: Merit
     contest: DiscriminatorMonitor
-    args: SeqGANTrainingArguments
+    regulator: Regulator
+    args: TrainingArguments
     measures_start = True
 
     def measure(self) -> Measures:
-        samples = self.contest.draw()
+        samples = self.contest.draw(self.contest.count)
         return self.merit.measure(self.generator, samples) | self.contest.against(samples)
 
-    def review(self, measures: Measures, steps_done: int) -> None:
-        kept = self.kept
-        selection = kept.selection = kept.selection or Selection(
-            mle=measures, kept=measures, last=measures, kept_step=0, steps=0
-        )
+    def review(self, measures: Measures, steps_done: int, share_done: float) -> str | None:
+        kept, args = self.kept, self.args
+        first = Selection(mle=measures, kept=measures, last=measures, kept_step=0, steps=0)
+        selection = kept.selection = kept.selection or first
         if not steps_done:
             kept.earlier_steps = selection["kept_step"]  # If the phase has run before, the MLE model is kept already.
             for follower in filter(None, (None if kept.earlier_steps else kept.mle, kept.lagged)):
                 _copy_weights(self.generator, follower)
-        selection["last"], selection["steps"] = measures, kept.earlier_steps + steps_done // self.args.cycle
-        if not steps_done or self.args.keep == "last" or improves(selection, self.args.nll_tolerance):
+        selection["last"], selection["steps"] = measures, kept.earlier_steps + steps_done // args.cycle
+        if not steps_done or args.keep == "last" or improves(selection, args.nll_tolerance):
             selection["kept"], selection["kept_step"] = measures, selection["steps"]
             _copy_weights(self.generator, kept.generator)
             _copy_weights(self.discriminator, kept.discriminator)
+        if args.recipe == "default" and share_done < 1:
+            if "label_agreement" in measures:
+                self.regulator.hold_labels(measures, self.merit.real["label_agreement"])
+            if not self.merit.own:
+                factor = self.regulator.hold_variety(measures, self.merit.real["self_bleu_4"])
+                as_generator(self.generator).sharpen(factor)
+        if args.keep == "last":
+            return None
+        if cause := fault(selection, args.nll_tolerance, slack=3):
+            return f"The generator diverged: {cause}."
+        return why_futile(selection, self.merit.real, share_done) if args.stop_early else None
 
     def end(self) -> None:
-        if self.args.keep == "best":
+        if self.args.keep == "best" and self.kept.selection:
             _copy_weights(self.kept.generator, self.generator)
             _copy_weights(self.kept.discriminator, self.discriminator)
 

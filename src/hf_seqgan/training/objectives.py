@@ -24,7 +24,7 @@ class Samples:
     log_probs: Tensor
     """(B, T) under the generator. The loss reaches the weights through these alone."""
     mle_log_probs: Tensor
-    """(B, T) under the MLE model."""
+    """(B, T) under the MLE model, at the temperature that gives it real text's variety."""
 
 
 Objective = Callable[[Samples, Tensor], Tensor]
@@ -38,7 +38,7 @@ def reinforce(samples: Samples, rewards: Tensor, *, args: TrainingArguments) -> 
         rewards,
         samples.mask,
         groups=samples.groups if args.baseline else None,
-        from_rollouts=args.reward_mode == "rollouts",
+        stride=args.rollout_stride if args.reward_mode == "rollouts" else None,
         penalties=args.kl_weight * (log_probs - samples.mle_log_probs) + args.entropy_weight * log_probs,
     )
     return -(weights * samples.log_probs).sum(1).mean()

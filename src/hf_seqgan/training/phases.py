@@ -9,10 +9,10 @@ from transformers import TrainingArguments, get_scheduler
 from hf_seqgan.engine.phase import Batch, Monitor, Phase
 from hf_seqgan.training.rows import EncodedRows
 
-DEFAULT_EPOCHS, MIN_STEPS, MAX_STEPS = 9, 300, 6000
+DEFAULT_EPOCHS, MIN_STEPS, MAX_STEPS = 6, 300, 6000
 WARMUP_SHARE = 0.05
-ROLLOUT_TOKENS = 16_000
-"""What two rollouts of every prefix may cost in one update; it grows with the square of the length."""
+GAME_RATE_SHARE = 0.2
+"""Of the discriminator's learning rate, once it has been pre-trained."""
 
 Step = Callable[[Batch, int], None]
 
@@ -32,7 +32,7 @@ def mle(step: Step, monitor: Monitor, args: TrainingArguments, rows: EncodedRows
     def rates(number: int) -> tuple[float, float]:
         return args.learning_rate * share(min(number + 1, steps - 1)), 0.0
 
-    return Phase("mle", step, monitor, steps, size, eval_steps, rates, args.weight_decay, rows.lengths)
+    return Phase("mle", step, monitor, steps, size, eval_steps, rates, args.weight_decay, rows.lengths, time_share=0.5)
 
 
 def discriminator(step: Step, monitor: Monitor, args: TrainingArguments) -> Phase:
@@ -41,20 +41,37 @@ def discriminator(step: Step, monitor: Monitor, args: TrainingArguments) -> Phas
     def rates(number: int) -> tuple[float, float]:
         return 0.0, args.discriminator_learning_rate * min((number + 1) / (WARMUP_SHARE * steps), 1 - number / steps)
 
-    return Phase("discriminator", step, monitor, steps, args.discriminator_batch_size, math.ceil(steps / 3), rates)
+    return Phase(
+        "discriminator",
+        step,
+        monitor,
+        steps,
+        args.discriminator_batch_size,
+        math.ceil(steps / 2),
+        rates,
+        time_share=0.12,
+    )
 
 
-def adversarial(step: Step, monitor: Monitor, args: TrainingArguments) -> Phase:
+def adversarial(step: Step, monitor: Monitor, args: TrainingArguments, rate_shares: dict[torch.Tensor, float]) -> Phase:
     steps = args.adversarial_steps * args.cycle
     eval_steps = math.ceil(args.adversarial_steps / args.num_evaluations) * args.cycle
 
     def rates(number: int) -> tuple[float, float]:
         """A rate that falls to zero leaves little of the gradient's noise in the last generator."""
-        share = 1 if args.recipe == "paper" else 1 - number / steps
-        return share * args.adversarial_learning_rate, args.discriminator_learning_rate
+        if args.recipe == "paper":
+            return args.adversarial_learning_rate, args.discriminator_learning_rate
+        share = min((number + 1) / (WARMUP_SHARE * steps), 1 - number / steps)
+        return share * args.adversarial_learning_rate, GAME_RATE_SHARE * args.discriminator_learning_rate
 
-    return Phase("adversarial", step, monitor, steps, args.discriminator_batch_size, eval_steps, rates)
-
-
-def affordable_samples(rows: EncodedRows) -> int:
-    return min(256, max(8, int(ROLLOUT_TOKENS / rows.mean_length**2)))
+    return Phase(
+        "adversarial",
+        step,
+        monitor,
+        steps,
+        args.discriminator_batch_size,
+        eval_steps,
+        rates,
+        time_share=0.38,
+        rate_shares={} if args.recipe == "paper" else rate_shares,
+    )

@@ -63,7 +63,11 @@ class EncodedRows:
         self.training, self.validation = draw(train, MAX_REFERENCE_ROWS), draw(held_out, MAX_VALIDATION_ROWS)
         self.lengths = pc.list_value_length(self._ids[0]).to_numpy() - 1
         input_ids = self.training.input_ids
-        self.mean_length = float(token_mask(input_ids, config)[:, 1:].sum(1).float().mean())
+        mask = token_mask(input_ids, config)[:, 1:]
+        self._lengths = mask.sum(1).float()
+        self.mean_length, self.length_spread = float(self._lengths.mean()), float(self._lengths.std(correction=0))
+        unknown = getattr(config, "unk_token_id", None)
+        self.unknown_share = 0.0 if unknown is None else float((input_ids[:, 1:][mask] == unknown).float().mean())
         if (input_ids[:, 0] != config.bos_token_id).any():
             raise InputError(f"Each row of input_ids must begin with the start token, {config.bos_token_id}.")
         shortest = self._ids[0][int(self.lengths.argmin())].as_py()
@@ -73,6 +77,15 @@ class EncodedRows:
     def draw_attributes(self, count: int) -> Tensor:
         """Attribute ids in the training rows' mix."""
         return self.training.attribute_ids[torch.randint(len(self.training.attribute_ids), (count,))]
+
+    def usual_lengths(self, attribute_ids: Tensor) -> Tensor:
+        """(B,): the mean length of the training rows that share most of each row's attributes."""
+        distinct, rows = (
+            attribute_ids.unique(dim=0, return_inverse=True) if attribute_ids.numel() else (attribute_ids[:1], [0])
+        )
+        matches = (distinct[:, None] == self.training.attribute_ids).sum(2)
+        closest = (matches == matches.amax(1, keepdim=True)).float()
+        return (closest @ self._lengths / closest.sum(1))[rows]
 
     def checksum(self, tokenizer: PreTrainedTokenizerFast, config: PreTrainedConfig) -> int:
         """Covers the ids of every row, and the tokens and attribute values that they stand for."""

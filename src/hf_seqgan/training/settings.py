@@ -9,16 +9,16 @@ from hf_seqgan.errors import InputError
 from hf_seqgan.settings import Settings, setting
 
 OWN_DEFAULTS: dict[str, Any] = {
-    "per_device_train_batch_size": 64,
-    "learning_rate": 1e-2,
-    "discriminator_steps": 600,
-    "discriminator_batch_size": 64,
-    "discriminator_learning_rate": 4e-3,
-    "adversarial_steps": 180,
-    "adversarial_learning_rate": 1.5e-3,
-    "num_evaluations": 6,
+    "learning_rate": 1.5e-2,
+    "discriminator_steps": 350,
+    "discriminator_learning_rate": 1e-2,
+    "adversarial_steps": 120,
+    "adversarial_learning_rate": 1e-3,
+    "num_evaluations": 4,
     "num_eval_samples": 2000,
 }
+STEERING_DEFAULTS: dict[str, Any] = {"adversarial_steps": 300, "adversarial_learning_rate": 2e-3, "kl_weight": 0.1}
+"""With a reward function."""
 _PRETRAINED_GENERATOR = {
     "num_train_epochs": 1,
     "per_device_train_batch_size": 32,
@@ -36,7 +36,7 @@ GENERATOR_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 DISCRIMINATOR_DEFAULTS: dict[str, dict[str, Any]] = {
     "cnn": {},
-    "own": {},
+    "own": {"discriminator_learning_rate": 4e-3},
     "pretrained": {
         "discriminator_learning_rate": 7e-5,
         "discriminator_steps": 600,
@@ -48,14 +48,17 @@ DISCRIMINATOR_DEFAULTS: dict[str, dict[str, Any]] = {
 }
 RECIPES: dict[str, dict[str, Any]] = {
     "default": {
+        "reward_mode": "sequence",
         "num_rollouts": 2,
         "rollout_lag": 0.0,
         "baseline": True,
-        "kl_weight": 0.025,
-        "entropy_weight": 0.002,
+        "kl_weight": 0.2,
+        "entropy_weight": 0.0,
         "discriminator_updates": 1,
     },
     "paper": {
+        "reward_mode": "rollouts",
+        "rollout_stride": 1,
         "num_rollouts": 16,
         "rollout_lag": 0.8,
         "baseline": False,
@@ -70,6 +73,10 @@ def _by_model(name: str, help: str, **bounds: float) -> Any:
     return setting(None, f"{help} Default: {OWN_DEFAULTS[name]}, and less for pretrained models.", **bounds)
 
 
+def _by_data(help: str, **bounds: float) -> Any:
+    return setting(None, f"{help} By default it follows the size of the corpus.", **bounds)
+
+
 @dataclass
 class ModelSettings(Settings):
     """Models."""
@@ -77,14 +84,14 @@ class ModelSettings(Settings):
     generator_model: str | None = setting(None, "A causal language model to fine-tune instead of a new LSTM.")
     lora_rank: int = setting(0, "Fine-tune generator_model through a LoRA adapter of this rank.", ge=0)
     discriminator_model: str | None = setting(None, "A pretrained encoder to fine-tune instead of a new CNN.")
-    embedding_size: int = setting(128, "The generator's embedding size.", ge=1, le=8192)
-    hidden_size: int = setting(160, "The LSTM's size.", ge=1, le=8192)
+    embedding_size: int | None = _by_data("The generator's embedding size.", ge=1, le=8192)
+    hidden_size: int | None = _by_data("The LSTM's size.", ge=1, le=8192)
     num_hidden_layers: int = setting(1, "The LSTM's layers.", ge=1, le=16)
-    dropout: float = setting(0.4, "The generator's dropout during MLE.", ge=0, lt=1)
+    dropout: float | None = _by_data("The generator's dropout during MLE.", ge=0, lt=1)
     discriminator_embedding_size: int = setting(64, "The discriminator's embedding size.", ge=1, le=8192)
     kernel_sizes: tuple[int, ...] = setting((1, 2, 3, 4), "The widths of the discriminator's filters.")
-    num_filters: tuple[int, ...] = setting((96,), "Filters of each width: one number, or one for each width.")
-    discriminator_dropout: float = setting(0.5, "The discriminator's dropout.", ge=0, lt=1)
+    num_filters: tuple[int, ...] = setting((64,), "Filters of each width: one number, or one for each width.")
+    discriminator_dropout: float = setting(0.3, "The discriminator's dropout.", ge=0, lt=1)
 
     def __post_init__(self) -> None:
         self.generator_model, self.discriminator_model = (
@@ -104,38 +111,41 @@ class ModelSettings(Settings):
 class PhaseSettings(Settings):
     """The three phases. Batch sizes count for each process."""
 
-    num_train_epochs: float | None = setting(None, "MLE epochs. By default 9, kept within 300 to 6,000 steps.", ge=0)
-    per_device_train_batch_size: int | None = _by_model(
-        "per_device_train_batch_size", "MLE batch size.", ge=1, le=2**16
-    )
+    num_train_epochs: float | None = setting(None, "MLE epochs. By default 6, kept within 300 to 6,000 steps.", ge=0)
+    per_device_train_batch_size: int | None = _by_data("MLE batch size.", ge=1, le=2**16)
     learning_rate: float | None = _by_model("learning_rate", "The peak learning rate of MLE.", gt=0, le=1)
     weight_decay: float = setting(0.1, "Weight decay during MLE.", ge=0)
 
     discriminator_steps: int | None = _by_model("discriminator_steps", "Steps of discriminator pre-training.", ge=0)
-    discriminator_batch_size: int | None = _by_model(
-        "discriminator_batch_size", "Real rows a step, beside as many generated ones.", ge=1, le=2**16
-    )
+    discriminator_batch_size: int | None = _by_data("Real rows a step, beside as many samples.", ge=1, le=2**16)
     discriminator_learning_rate: float | None = _by_model(
         "discriminator_learning_rate", "The discriminator's learning rate.", gt=0, le=1
     )
 
     recipe: Literal["default", "paper"] = setting("default", "paper is the plain algorithm of Yu et al. 2017.")
     adversarial_steps: int | None = _by_model("adversarial_steps", "Policy-gradient updates.", ge=0)
-    adversarial_batch_size: int | None = setting(None, "Samples an update. By default fewer for longer text.", ge=1)
+    adversarial_batch_size: int | None = _by_data("Samples for each policy update.", ge=1, le=2**16)
     adversarial_learning_rate: float | None = _by_model(
         "adversarial_learning_rate", "The policy gradient's learning rate.", gt=0, le=1
     )
-    reward_mode: Literal["rollouts", "sequence"] = setting("rollouts", "sequence gives each token its text's score.")
-    num_rollouts: int | None = setting(None, "Completions of each prefix. The recipe gives 2 or 16.", ge=1)
+    reward_mode: Literal["rollouts", "sequence"] | None = setting(
+        None, "sequence gives each token its text's score. The paper's recipe, or any rollout setting, takes rollouts."
+    )
+    num_rollouts: int | None = setting(None, "Completions of each prefix. The recipe gives 2 or 16.", ge=1, le=2**12)
+    rollout_stride: int | None = setting(None, "Tokens between completed prefixes: a quarter of a text, or 1.", ge=1)
     rollout_lag: float | None = setting(None, "Weight that the rollout copy keeps each update: 0 or 0.8.", ge=0, le=1)
     baseline: bool | None = setting(None, "Subtract a baseline from rewards. The paper recipe does not.")
-    kl_weight: float | None = setting(None, "Penalty for each nat of distance from the MLE model: 0.025 or 0.", ge=0)
-    entropy_weight: float | None = setting(None, "Bonus for each nat of entropy: 0.002 or 0.", ge=0)
+    kl_weight: float | None = setting(None, "Penalty for each nat of distance from the MLE model: 0.2 or 0.", ge=0)
+    entropy_weight: float | None = setting(None, "Bonus for each nat of entropy. By default 0.", ge=0)
     discriminator_updates: int | None = setting(None, "Discriminator steps for each policy update: 1 or 5.", ge=0)
-    discriminator_weight: float = setting(1.0, "Weight of P(real) beside a reward function of your own.", ge=0)
+    discriminator_weight: float = setting(1.0, "The discriminator's weight beside your own reward.", ge=0)
+    reward_weights: tuple[float, ...] = setting((), "One weight for each reward function. Below 0, less is better.")
 
     keep: Literal["best", "last"] = setting("best", "Which generator each phase ends with.")
-    nll_tolerance: float = setting(0.15, "How far the best generator's validation NLL may lie above MLE's.", ge=0)
+    stop_early: bool | None = setting(
+        None, "End an adversarial phase that has nothing to gain. It is on unless you set the steps or the method."
+    )
+    nll_tolerance: float = setting(0.3, "How far the best generator's validation NLL may lie above MLE's.", ge=0)
     num_evaluations: int | None = _by_model("num_evaluations", "Evaluations in each of the generator's phases.", ge=1)
     num_eval_samples: int | None = _by_model("num_eval_samples", "Samples drawn at each evaluation.", ge=2)
 
@@ -144,11 +154,18 @@ class PhaseSettings(Settings):
         """Steps of the adversarial phase for each policy update."""
         return max(1, self.discriminator_updates or 0)
 
-    def resolved(self, generator: str = "lstm", discriminator: str = "cnn") -> Self:
+    def resolved(
+        self, generator: str = "lstm", discriminator: str = "cnn", steered: bool = False, **from_data: Any
+    ) -> Self:
         """A copy with the open settings filled in. Pretrained models need far lower rates and cost far more."""
-        defaults = OWN_DEFAULTS | DISCRIMINATOR_DEFAULTS[discriminator] | GENERATOR_DEFAULTS[generator]
+        defaults = from_data | OWN_DEFAULTS | RECIPES["default"] | (STEERING_DEFAULTS if steered else {})
+        defaults |= DISCRIMINATOR_DEFAULTS[discriminator] | GENERATOR_DEFAULTS[generator]
+        if self.adversarial_steps is not None or self.recipe == "paper" or discriminator == "own":
+            defaults["stop_early"] = False
+        if self.num_rollouts or self.rollout_lag or self.rollout_stride:
+            defaults["reward_mode"] = "rollouts"
         filled = copy.copy(self)
-        for name, value in (defaults | RECIPES[self.recipe]).items():
+        for name, value in (defaults | (RECIPES["paper"] if self.recipe == "paper" else {})).items():
             if getattr(self, name) is None:
                 setattr(filled, name, value)
         return filled

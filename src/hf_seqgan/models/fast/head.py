@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from hf_seqgan.models.fast.products import ROW_STEP, linear
+
 CPU_LOGITS = 2**20
 """Logits made at a time: few enough to stay in the processor's cache."""
 GPU_LOGITS = 2**26
@@ -25,25 +27,24 @@ class Head:
     def __init__(
         self, weight: Tensor, bias: Tensor, silent_ids: list[int], temperature: float = 1.0, padding: int = 0
     ) -> None:
-        self.weight, self.scale = weight.float(), exponent_scale(temperature)
-        self.bias = F.pad(bias.float() * self.scale, (0, padding), value=-torch.inf)
+        scale = exponent_scale(temperature)
+        self.weight = F.pad(weight.float(), (0, 0, 0, padding)).mul_(scale)
+        self.bias = F.pad(bias.float() * scale, (0, padding), value=-torch.inf)
         self.bias[silent_ids] = -torch.inf
-        self.rows_at_once = max(128, (CPU_LOGITS if weight.is_cpu else GPU_LOGITS) // len(self.bias))
-        self.buffer = self.bias.new_empty(0)
+        logits = CPU_LOGITS if weight.is_cpu else GPU_LOGITS
+        self.rows_at_once = max(128, logits // len(self.bias) // ROW_STEP * ROW_STEP)
 
     @functools.cached_property
     def safe_norm(self) -> Tensor:
         """By Cauchy-Schwarz, features shorter than this give safe exponents."""
         room = SAFE_EXPONENT - self.bias.nan_to_num(neginf=0).abs().max()
-        return room / (self.scale * self.weight.norm(dim=1).max())
+        return room / self.weight.norm(dim=1).max()
 
     def chunks(self, features: Tensor) -> Iterator[tuple[slice, Tensor]]:
-        """Each chunk's rows and exponents. The next chunk overwrites them."""
+        """Each chunk's rows and exponents."""
         # Safe exponents need no maximum subtracted. Asking pays for many rows only, and would wait for a GPU.
         is_safe = features.is_cpu and len(features) > self.rows_at_once and features.norm(dim=1).max() < self.safe_norm
         for start in range(0, len(features), self.rows_at_once):
             rows = slice(start, start + self.rows_at_once)
-            part = features[rows]
-            exponents = self.buffer.resize_(part.shape[0], self.bias.shape[0]).copy_(self.bias)
-            exponents[:, : self.weight.shape[0]].addmm_(part, self.weight.T, alpha=self.scale)
+            exponents = linear(features[rows], self.weight, self.bias)
             yield rows, exponents if is_safe else exponents.sub_(exponents.amax(1, keepdim=True))

@@ -12,6 +12,7 @@ from transformers import PreTrainedTokenizerFast
 from hf_seqgan.models.fast.categorical import Categorical
 from hf_seqgan.models.fast.head import Head
 from hf_seqgan.models.fast.lstm_decoder import LSTMDecoder
+from hf_seqgan.models.fast.products import linear, with_round_rows
 from hf_seqgan.models.generator import SeqGANGenerator
 
 
@@ -42,6 +43,22 @@ class FastLSTM:
     def limit_length(self, length: int) -> None:
         self.model.config.max_sequence_length, self.model.generation_config.max_length = length, 1 + length
 
+    def sharpen(self, factor: float) -> None:
+        model = self.model
+        if not model.config.tie_word_embeddings:
+            scaled = list(model.head.parameters())
+        elif scaled := list(model.projection.parameters()):
+            codes = [model.attribute_encoder.embedding.weight] if model.config.attribute_names else []
+            scaled += [model.head.bias, *(code[:, model.config.embedding_size :] for code in codes)]  # type: ignore[list-item]
+        for weights in scaled:
+            weights.detach().mul_(factor)
+
+    def policy_rates(self) -> dict[Tensor, float]:
+        """Each value's vector is seldom asked for and changes nothing else. Rare words' would only collect noise."""
+        if not self.model.config.attribute_names:
+            return {}
+        return {self.model.attribute_encoder.embedding.weight: 10.0, self.model.embedding.weight: 0.0}
+
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
 
@@ -66,18 +83,25 @@ class _FusedHeadLoss(torch.autograd.Function):
     def forward(
         ctx: Any, features: Tensor, weight: Tensor, bias: Tensor, silent: list[int], targets: Tensor, weights: Tensor
     ) -> Tensor:
-        loss = features.new_zeros(())
-        d_features, d_weight, d_bias = torch.empty_like(features), torch.zeros_like(weight), torch.zeros_like(bias)
+        count, loss = len(features), features.new_zeros(())
+        features, targets, weights = map(with_round_rows, (features, targets[:, None], weights[:, None]))
+        d_features, d_weight, d_bias = (
+            torch.empty_like(features),
+            weight.new_zeros(weight.T.shape),
+            torch.zeros_like(bias),
+        )
         for rows, exponents in Head(weight, bias, silent).chunks(features):
-            target, scale = targets[rows, None], weights[rows, None]
+            target, scale = targets[rows], weights[rows]
             log_probs, total = _exponentiate(exponents, target)
-            loss -= (scale * log_probs).sum()
+            loss -= (
+                scale * log_probs.nan_to_num(neginf=0, nan=torch.nan)
+            ).sum()  # An added row may ask for a silent token.
             # The gradient of the logits is scale * (softmax - one hot); its row factor moves to the small operands.
             errors, scale = exponents.scatter_add_(1, target, -total), scale / total
-            torch.mul(errors @ weight, scale, out=d_features[rows])
-            d_weight.addmm_(errors.T, features[rows] * scale)
+            torch.mul(linear(errors, weight.T), scale, out=d_features[rows])
+            d_weight += linear((features[rows] * scale).T, errors.T)
             d_bias.addmv_(errors.T, scale[:, 0])
-        ctx.save_for_backward(d_features, d_weight, d_bias)
+        ctx.save_for_backward(d_features[:count], d_weight.T, d_bias)
         return loss
 
     @staticmethod

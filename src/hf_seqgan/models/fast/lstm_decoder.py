@@ -5,6 +5,7 @@ from torch import Tensor
 
 from hf_seqgan.models.fast.categorical import Categorical, block_size, padding
 from hf_seqgan.models.fast.head import Head
+from hf_seqgan.models.fast.products import linear
 from hf_seqgan.models.generator import SeqGANGenerator
 
 STATE_FLOATS = 2**20
@@ -22,7 +23,10 @@ class LSTMDecoder:
         self.block = block_size(config.vocab_size)
         weight, bias, filling = generator.head.weight, generator.head.bias, padding(config.vocab_size)
         self.head = Head(weight, bias, config.silent_token_ids, choice.temperature, filling)
-        self.embeddings, self.layers = generator.embedding.weight, generator.lstm.all_weights
+        self.embeddings, self.layers = (
+            generator.embedding.weight,
+            [_joined(*each) for each in generator.lstm.all_weights],
+        )
 
         self.all_codes = self.codes = generator.attribute_code(attribute_ids, len(input_ids))
         zeros = self.codes[0].new_zeros(len(input_ids), config.hidden_size)
@@ -43,8 +47,11 @@ class LSTMDecoder:
 
     def advance(self, tokens: Tensor) -> None:
         inputs, state = self.embeddings.index_select(0, tokens).add_(self.codes[0]), []
-        for layer, weights in enumerate(self.layers):
-            inputs, cell = torch.lstm_cell(inputs, self.state[2 * layer : 2 * layer + 2], *weights)
+        for (weight, bias), hidden, cell in zip(self.layers, self.state[::2], self.state[1::2], strict=True):
+            gates = linear(torch.cat([inputs, hidden], 1), weight, bias).sigmoid_()
+            keep_new, keep_old, new, show = gates.chunk(4, 1)
+            cell = torch.addcmul(keep_old * cell, keep_new, new, value=2).sub_(keep_new)
+            inputs = torch.addcmul(-show, show, (2 * cell).sigmoid_(), value=2)
             state += [inputs, cell]
         self.state = state
 
@@ -57,3 +64,10 @@ class LSTMDecoder:
         parts = sources.split((sources // size).bincount().tolist() if len(sources) > len(features) else size)
         pairs = zip(parts, chunks, strict=True)
         return torch.cat([self.choice.draw(chunk, self.block, part - rows.start) for part, (rows, chunk) in pairs])
+
+
+def _joined(input_weight: Tensor, hidden_weight: Tensor, *biases: Tensor) -> tuple[Tensor, Tensor]:
+    """One product gives all gates, and one sigmoid squashes them, since tanh(x) = 2 sigmoid(2x) - 1."""
+    weight, bias = torch.cat([input_weight, hidden_weight], 1), biases[0] + biases[1]
+    weight.chunk(4)[2].mul_(2), bias.chunk(4)[2].mul_(2)
+    return weight, bias
