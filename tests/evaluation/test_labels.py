@@ -1,6 +1,10 @@
+import random
+
 import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from hf_seqgan.errors import InputError
+from hf_seqgan.evaluation.features import Features
 from hf_seqgan.evaluation.labels import Judge
 
 TEXTS = ["a great pizza", "an awful pizza", "a great film", "an awful film"]
@@ -32,7 +36,9 @@ def test_single_characters_that_carry_meaning(texts, unseen):
 @each_classifier
 def test_nothing_to_learn_gives_the_commonest_value(classifier):
     assert Judge(["only row"], {"kind": ["x"]}, classifier).predict(["other", ""]) == {"kind": ["x", "x"]}
-    assert Judge(["", "?", "!"], {"kind": ["x", "y", "y"]}, classifier).predict(["other"]) == {"kind": ["y"]}
+    assert Judge(["", "?", "!"], {"kind": ["x", "y", "y"]}, classifier, by_character=False).predict(["other"]) == {
+        "kind": ["y"]
+    }
 
 
 def test_a_subsample_keeps_labels_with_their_texts():
@@ -41,6 +47,15 @@ def test_a_subsample_keeps_labels_with_their_texts():
     judge = Judge(texts, labels, max_rows=40)
     assert judge.num_rows == 40
     assert judge.accuracy(texts, labels) == {"mood": 1, "topic": 1}
+
+
+def test_features_equal_scikit_learns_up_to_the_order_of_columns():
+    rng = random.Random(0)
+    pool, others = ([rng.choices(words, k=rng.randrange(9)) for _ in range(30)] for words in ("abcde", "abcdxy"))
+    ours = Features(pool, 2)
+    stock = TfidfVectorizer(token_pattern=r"\w", ngram_range=(1, 2), sublinear_tf=True)
+    expected = stock.fit_transform(map(" ".join, pool)) @ stock.transform(map(" ".join, others)).T
+    assert (ours.of_pool @ ours.of(others).T).toarray() == pytest.approx(expected.toarray())
 
 
 def test_bad_input():
@@ -57,4 +72,4 @@ def test_bad_input():
 def test_clinc_figure(real_table):
     train, test = real_table("clinc150/train.csv"), real_table("clinc150/test.csv")
     judge = Judge(test.pop("text"), test)
-    assert judge.accuracy(train.pop("text"), train) == {"intent": pytest.approx(0.848, abs=5e-4)}
+    assert judge.accuracy(train.pop("text"), train) == {"intent": pytest.approx(0.848, abs=2e-3)}

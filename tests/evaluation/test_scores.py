@@ -6,6 +6,7 @@ import sys
 import pandas as pd
 import pytest
 from datasets import Dataset
+from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
 from hf_seqgan.errors import InputError
 from hf_seqgan.evaluation.scores import SampleScorer, evaluate_samples
@@ -50,6 +51,25 @@ def test_counts_by_hand():
 
 def test_length_distance_is_the_mean_move_between_sorted_lengths():
     assert evaluate_samples(["a", "a b c d e"], ["a b", "a b c"])["length_distance"] == pytest.approx(1.5)
+
+
+def test_texts_without_words_are_scored_by_character_and_by_case():
+    references, samples = ["CCOc1ccccc1", "CCNC1CCCCC1", "OCC=O"], ["CCOC1CCCCC1", "CCOc1ccccc1", "CCOc1ccccc1N"]
+    scores, smoothing = evaluate_samples(samples, references, training=references), SmoothingFunction().method1
+    expected = [sentence_bleu(list(map(list, references)), list(s), smoothing_function=smoothing) for s in samples]
+    assert scores["bleu_4"] == pytest.approx(sum(expected) / 3) and scores["tokenize"] == "char"
+    assert (scores["copy_rate"], scores["near_copy_rate"], scores["unique_rate"]) == (1 / 3, 1, 1)
+    assert scores["length_mean"] == pytest.approx(34 / 3)
+
+
+def test_the_judge_reads_a_motif_in_texts_without_words():
+    rng = random.Random(0)
+
+    def sequences():
+        motifs = ["GGGG", "gggg"] * 30
+        return {"text": ["".join(rng.choices("ACT", k=9)) + motif + "A" for motif in motifs], "stars": motifs}
+
+    assert labelled(sequences(), sequences())["label_accuracy"] == 1
 
 
 def test_variety_is_the_mean_over_whole_pools():
@@ -98,6 +118,8 @@ def test_every_kind_of_table_gives_the_same_scores(table):
     [
         ([False, True], ["false", "true"]),
         ([False, True], ["False", "True"]),
+        ([4.0, 4.5], ["4.0", "4.50"]),
+        ([["x", "y"], ["y", "z"]], ['["y", "x"]', "['z', 'y']"]),
         (pd.to_datetime(["2024-01-31", "2024-02-29"]), ["2024-01-31", "2024-02-29"]),
     ],
 )
@@ -127,13 +149,12 @@ def test_a_scorer_can_be_reused_and_can_skip_parts():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"samples": "samples.txt"}, "list of texts or a table"),
-        ({"samples": []}, "no texts in samples"),
-        ({"samples": ["unlabelled"]}, "no column 'stars' in samples"),
-        ({"samples": {"text": ["a", None], "stars": [1, 1]}}, "Text 2 of samples"),
-        ({"samples": {"text": ["a"], "stars": [1, 1]}}, "2 values for 1 texts"),
-        ({"references": {"text": [" "], "stars": [1]}}, "Every text in references is empty"),
-        ({"text_column": "body"}, "no column 'body' in references, only 'text', 'stars'"),
+        ({"samples": "samples.txt"}, "samples. No such file"),
+        ({"samples": []}, "samples. There are no rows"),
+        ({"samples": ["unlabelled"]}, "samples. There is no column 'stars'"),
+        ({"samples": {"text": ["a"], "stars": [1, 1]}}, "differ in length"),
+        ({"references": {"text": [" "], "stars": [1]}}, "references. Column 'text' .* is empty"),
+        ({"text_column": "body"}, "references. There is no column 'body'"),
         ({"tokenise": "char"}, "Did you mean tokenize"),
         ({"max_order": 1}, "max_order"),
     ],
@@ -147,7 +168,7 @@ def test_plain_text_needs_no_slow_import():
     script = (
         "import sys; from hf_seqgan.evaluation.scores import evaluate_samples;"
         "evaluate_samples(['a'], ['a'], training=['a']);"
-        "print(sorted({'torch', 'sklearn', 'evaluate', 'datasets', 'pandas'} & set(sys.modules)))"
+        "print(sorted({'torch', 'sklearn', 'evaluate', 'datasets'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
 

@@ -3,14 +3,12 @@
 import argparse
 import json
 from pathlib import Path
-from typing import Any
 
-from hf_seqgan.cli.flags import add_flags, add_reading_flags, given_settings
-from hf_seqgan.devices import DeviceSettings
+from hf_seqgan.cli.flags import add_flags, add_reading_flags, given_reading, given_settings
 from hf_seqgan.errors import InputError
 from hf_seqgan.evaluation.settings import EvaluationSettings
 
-RUN_ONLY = ("n", "temperature", "candidates", "model", "device")
+RUN_ONLY = ("n", "temperature", "candidates", "model", "raw")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,51 +21,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--temperature", type=float, help="The temperature at which a run is sampled.")
     parser.add_argument("--candidates", type=int, help="Texts of which a run's discriminator picks each sample.")
     parser.add_argument("--model", choices=("seqgan", "mle"), help="Which of a run's generators to sample.")
+    parser.add_argument("--raw", metavar="BOOL", help="false scores a run's samples after the filters.")
     parser.add_argument("--json", action="store_true", help="Print one flat JSON object.")
-    add_flags(parser, EvaluationSettings, DeviceSettings)
+    add_flags(parser, EvaluationSettings)
 
 
 def run(args: argparse.Namespace) -> None:
-    settings = given_settings(args, EvaluationSettings, extra=RUN_ONLY)
+    settings = given_settings(args, EvaluationSettings, extra=(*RUN_ONLY, "training", "text_column"))
+    settings |= given_reading(args)
     path = Path(args.samples)
-    is_run = path.is_dir() or not (path.exists() or path.suffix)
-    scores = _score_run(args, settings) if is_run else _score_file(args, settings)
+    if path.is_dir() or not (path.exists() or path.suffix):
+        from hf_seqgan.seqgan import SeqGAN
+
+        gan = SeqGAN.from_pretrained(args.samples, device=settings.pop("device", None))
+        scores = gan.evaluate(args.references, **settings)
+    else:
+        from hf_seqgan.evaluation.scores import evaluate_samples
+
+        for name in settings.keys() & RUN_ONLY:
+            raise InputError(f"{name} applies to a run, but {args.samples} is a file of samples.")
+        scores = evaluate_samples(args.samples, args.references, attribute_columns=args.attribute_columns, **settings)
     if args.json:
         print(json.dumps(scores, ensure_ascii=False))
     else:
         for name, value in scores.items():
             print(f"{name:<32} {value:.4f}" if isinstance(value, float) else f"{name:<32} {value}")
-
-
-def _score_run(args: argparse.Namespace, settings: dict[str, Any]) -> dict[str, Any]:
-    from hf_seqgan.seqgan import SeqGAN
-
-    gan = SeqGAN.from_pretrained(args.samples, device=settings.pop("device", None))
-    args.text_column = args.text_column or gan.schema.text_column
-
-    def read(source: str) -> dict[str, list[str]]:
-        rows = _read(args, source, attribute_columns=args.attribute_columns, optional_columns=list(gan.attributes))
-        return {gan.schema.text_column: rows.pop(args.text_column)} | rows
-
-    return gan.evaluate(read(args.references), training=args.training and read(args.training), **settings)
-
-
-def _score_file(args: argparse.Namespace, settings: dict[str, Any]) -> dict[str, Any]:
-    from hf_seqgan.evaluation.scores import evaluate_samples
-
-    for name in settings.keys() & RUN_ONLY:
-        raise InputError(f"{name} applies to a run, but {args.samples} is a file of samples.")
-    columns = args.attribute_columns
-    return evaluate_samples(
-        _read(args, args.samples, attribute_columns=columns, keep_empty=True),
-        _read(args, args.references, attribute_columns=columns),
-        training=args.training and _read(args, args.training, optional_columns=columns),
-        attribute_columns=columns,
-        **settings,
-    )
-
-
-def _read(args: argparse.Namespace, source: str, **options: Any) -> dict[str, list[str]]:
-    from hf_seqgan.data.reading import read_rows
-
-    return read_rows(source, text_column=args.text_column, encoding=args.encoding, sheet=args.sheet, **options)

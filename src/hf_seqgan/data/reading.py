@@ -56,7 +56,7 @@ def read_parts(source: Any, settings: TableSettings, optional: Sequence[str], no
     for origin, table in read_tables(source, [text or "text", *attributes], settings, note).items():
         if not settings.header and table.column_names[0] == "column_1":
             table = _name_columns(table, text or "text", list(attributes or optional))
-        names, position = table.column_names, _text_position(table, origin, settings)
+        names, position = table.column_names, _text_position(table, origin, settings, optional)
         found = {(key := key or ("text" if holds(names, ["text"]) else names[position])): position}
         for name in (*attributes, *(name for name in optional if holds(names, [name]) and name not in attributes)):
             if (position := find_column(names, name, origin)) in found.values():
@@ -65,11 +65,14 @@ def read_parts(source: Any, settings: TableSettings, optional: Sequence[str], no
         yield table, found
 
 
-def _text_position(table: pa.Table, origin: str, settings: TableSettings) -> int:
+def _text_position(table: pa.Table, origin: str, settings: TableSettings, optional: Sequence[str]) -> int:
     names, text = table.column_names, settings.text_column
     if names != ["text"] and (text is not None or holds(names, ["text"])):
         return find_column(names, text or "text", origin, _NO_HEADER)
     if len(names) > 1:
+        others = [i for i, name in enumerate(names) if not holds([*settings.attribute_columns, *optional], [name])]
+        if len(others) == 1:
+            return others[0]
         raise InputError(f"Choose the text_column of {origin}. The columns are {listed(names)}.{_NO_HEADER}")
     # The first cell of a lone column is taken for its name if it is a usual one, or far shorter than the prose below.
     name, texts = names[0], column_strings(table[:100], 0).to_pylist()

@@ -15,5 +15,5 @@ def fingerprints(texts: Iterable[str], cased: bool = False) -> np.ndarray:
     return np.frombuffer(b"".join(hashlib.blake2b(key, digest_size=8).digest() for key in keys), dtype="<i8")
 
 
-def distinct_texts(texts: Sequence[str]) -> list[str]:
-    return [texts[row] for row in np.sort(np.unique(fingerprints(texts), return_index=True)[1]).tolist()]
+def distinct_texts(texts: Sequence[str], cased: bool = False) -> list[str]:
+    return [texts[row] for row in np.sort(np.unique(fingerprints(texts, cased), return_index=True)[1]).tolist()]

@@ -20,30 +20,32 @@ class CopyFinder:
 
     A near copy, which includes copies, may also differ in punctuation. If both texts have `MIN_WORDS` words,
     it may have one word added, dropped or replaced as well. An empty text copies nothing.
+    In `cased` texts, which have no words, case counts and each character is taken for a word.
     """
 
-    def __init__(self, training: Sequence[str]) -> None:
-        self._texts = np.unique(fingerprints(filter(str.strip, training)))
-        self._patterns = np.concatenate([patterns for _, patterns in _hole_patterns(list(dict.fromkeys(training)))])
+    def __init__(self, training: Sequence[str], cased: bool = False) -> None:
+        self._cased, distinct = cased, list(dict.fromkeys(training))
+        self._texts = np.unique(fingerprints(filter(str.strip, distinct), cased))
+        self._patterns = np.concatenate([patterns for _, patterns in _hole_patterns(distinct, cased)])
         self._patterns.sort()
 
     def find(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Whether each text is a copy, and whether it is a near copy."""
-        exact = positions_in(self._texts, fingerprints(texts)) >= 0
+        exact = positions_in(self._texts, fingerprints(texts, self._cased)) >= 0
         near = exact.copy()
-        for rows, patterns in _hole_patterns(texts):
+        for rows, patterns in _hole_patterns(texts, self._cased):
             order = patterns.argsort()  # searching in order spares the cache
             near[rows[order][positions_in(self._patterns, patterns[order]) >= 0]] = True
         return exact, near
 
 
-def _hole_patterns(texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _hole_patterns(texts: Sequence[str], cased: bool) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Rows and 64-bit hashes of (words before, words after) for every hole of no word or one word in each text.
 
     Two texts are at most one edit apart exactly when they share such a pattern.
     """
     for first_row in range(0, len(texts), _CHUNK):
-        words = [_WORD.findall(text.casefold()) for text in texts[first_row : first_row + _CHUNK]]
+        words = [text if cased else _WORD.findall(text.casefold()) for text in texts[first_row : first_row + _CHUNK]]
         lengths = lengths_of(words)
         rows = np.repeat(np.arange(len(words)), lengths)
         here = np.arange(len(rows))

@@ -7,6 +7,7 @@ import torch
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
+from hf_seqgan.devices import choose_device
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.language_model import reads_ahead
 from hf_seqgan.models.loading import load_language_model, load_tokenizer
@@ -17,8 +18,8 @@ BATCH_TOKENS = 512  # logits take this many times the vocabulary size
 class FluencyModel:
     """Any causal language model, by Hub name or folder."""
 
-    def __init__(self, name: str) -> None:
-        self._model, self._tokenizer = load_language_model(name), load_tokenizer(name)
+    def __init__(self, name: str, device: str | None = None) -> None:
+        self._model, self._tokenizer = load_language_model(name).to(choose_device(device)), load_tokenizer(name)
         if reads_ahead(self._model):
             raise InputError(f"The fluency model {name!r} reads ahead. Give a causal language model, such as GPT-2.")
         starts = (self._tokenizer.bos_token_id, self._tokenizer.eos_token_id)
@@ -34,7 +35,7 @@ class FluencyModel:
         total, done = 0.0, 0
         while done < len(rows):
             batch = rows[done : done + max(1, BATCH_TOKENS // len(rows[done]))]
-            ids = pad_sequence(batch, batch_first=True, padding_value=-100)  # (B, 1 + T)
+            ids = pad_sequence(batch, batch_first=True, padding_value=-100).to(self._model.device)  # (B, 1 + T)
             logits = self._model(input_ids=ids[:, :-1].clamp(min=0), attention_mask=ids[:, :-1] >= 0).logits
             total += cross_entropy(logits.flatten(0, 1), ids[:, 1:].flatten(), reduction="sum").item()
             done += len(batch)

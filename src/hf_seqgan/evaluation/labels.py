@@ -1,5 +1,6 @@
 """An independent judge of whether a text expresses its labels."""
 
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -7,11 +8,14 @@ from typing import Any, Literal
 import numpy as np
 import regex
 from sklearn.dummy import DummyClassifier
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
+from sklearn.utils.class_weight import compute_sample_weight
 
+from hf_seqgan.data.words import has_words
 from hf_seqgan.errors import InputError
+from hf_seqgan.evaluation.features import Features
+from hf_seqgan.evaluation.ngrams import Sentences
 from hf_seqgan.evaluation.rows import draw_rows
 from hf_seqgan.evaluation.words import LETTER, UNSPACED
 
@@ -20,16 +24,20 @@ Labels = Mapping[str, Sequence[str]]
 MAX_ROWS = 20_000
 MAX_CELLS = 20_000_000  # in a dense table of rows or features by label values
 MIN_ROWS = 4_000  # the floor under that budget, and the rows predicted at a time
+ROUGH_CELLS = 1_000_000
+"""With this many rows times values, a few passes of the SVM's solver give its accuracy to about 0.002."""
 
 # scikit-learn's words of two letters or more, and what else means much alone: a digit, an emoji, a Chinese character.
 _TERM = regex.compile(rf"{LETTER}{{2,}}|[\d\p{{So}}{UNSPACED}]", regex.V1)
+_ASCII_TERM = re.compile(r"\w{2,}|\d")  # The same in ASCII, and three times as quick.
 
 
 class Judge:
-    """One linear classifier for each column of `labels`, on shared TF-IDF features of word 1-2 grams.
+    """One linear classifier for each column of `labels`, on TF-IDF of word 1-2 grams or character 1-4 grams.
 
     The SVM is for reporting. Naive Bayes is quicker, and lets training choose a checkpoint without consulting the
     judge that will score it. From large data a seeded subsample is used, whose size is `num_rows`.
+    A `balanced` SVM cares as much for a rare value as for a common one.
     """
 
     def __init__(
@@ -40,6 +48,8 @@ class Judge:
         *,
         max_rows: int = MAX_ROWS,
         seed: int = 0,
+        by_character: bool | None = None,
+        balanced: bool = False,
     ) -> None:
         if classifier not in ("svm", "naive_bayes"):
             raise InputError(f"classifier should be 'svm' or 'naive_bayes', but it is {classifier!r}.")
@@ -48,32 +58,30 @@ class Judge:
         num_values = max((len(set(values)) for values in columns.values()), default=1)
         budget = max(MAX_CELLS // num_values, MIN_ROWS)
         rows = draw_rows(len(texts), min(max_rows, budget), seed)
-        texts = [texts[row] for row in rows]
-        self.num_rows = len(rows)
-        self._vectorizer = None
-        if any(map(_TERM.search, texts)):
-            self._vectorizer = TfidfVectorizer(
-                tokenizer=_terms, token_pattern=None, ngram_range=(1, 2), sublinear_tf=True, max_features=budget
-            )
-        features = self._vectorizer.fit_transform(texts) if self._vectorizer else texts
+        self.num_rows, self.by_character = len(rows), not has_words(texts) if by_character is None else by_character
+        terms = self._terms([texts[row] for row in rows])
+        self._features = Features(terms, 4 if self.by_character else 2, budget)
         self._models: dict[str, Any] = {}
         for name, values in columns.items():
-            targets = values[rows]
-            if self._vectorizer is None or len(set(targets)) == 1:
+            num_values = len(set(targets := values[rows]))
+            if num_values == 1 or not any(terms):
                 model = DummyClassifier()
+            elif classifier == "svm":
+                tolerance = min(1, len(rows) * num_values / ROUGH_CELLS)
+                model = LinearSVC(tol=tolerance, dual=True, C=0.1 if balanced else 1, random_state=0)
             else:
-                model = LinearSVC(random_state=0) if classifier == "svm" else MultinomialNB(alpha=0.1)
+                model = MultinomialNB(alpha=0.1)
+            weights = compute_sample_weight("balanced", targets) if balanced else None
             with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "The number of unique classes")  # usual in a small sample
-                self._models[name] = model.fit(features, targets)
+                warnings.filterwarnings("ignore", "The number of unique classes|Liblinear")  # usual in a small sample
+                self._models[name] = model.fit(self._features.of_pool, targets, weights)
 
     def predict(self, texts: Sequence[str]) -> dict[str, list[str]]:
         """The value that each text expresses, by column."""
         texts = list(texts)
         predicted: dict[str, list[str]] = {name: [] for name in self._models}
         for start in range(0, len(texts), MIN_ROWS):
-            chunk = texts[start : start + MIN_ROWS]
-            features = self._vectorizer.transform(chunk) if self._vectorizer else chunk
+            features = self._features.of(self._terms(texts[start : start + MIN_ROWS]))
             for name, model in self._models.items():
                 predicted[name] += model.predict(features).tolist()
         return predicted
@@ -89,9 +97,10 @@ class Judge:
         predicted = self.predict(texts)
         return {name: values == predicted[name] for name, values in columns.items()}
 
-
-def _terms(text: str) -> list[str]:
-    return _TERM.findall(text)
+    def _terms(self, texts: list[str]) -> Sentences:
+        if self.by_character:
+            return texts
+        return [(_ASCII_TERM if text.isascii() else _TERM).findall(text.lower()) for text in texts]
 
 
 def _checked(texts: Sequence[str], labels: Labels) -> dict[str, np.ndarray]:

@@ -1,13 +1,13 @@
-"""One shape for the lists and tables that scores accept."""
+"""Texts with their labels, as scores take them."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from hf_seqgan.data.files.cells import cell_text
-from hf_seqgan.errors import InputError
+from hf_seqgan.data.spellings import label_set
 
 
 @dataclass
@@ -15,12 +15,29 @@ class Rows:
     texts: list[str]
     labels: dict[str, list[str]]
 
+    @classmethod
+    def read(cls, source: Any, **settings: Any) -> Self:
+        """`read_rows`, with labels spelled alike whichever kind of file or table they come from."""
+        from hf_seqgan.data.reading import read_rows  # pandas takes half a second to import.
+
+        (_, texts), *labels = read_rows(source, **settings).items()
+        spellings = {value: _comparable(value) for _, values in labels for value in set(values)}
+        return cls(texts, {name: [spellings[value] for value in values] for name, values in labels})
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        labels = {name: [value for part in parts for value in part.labels[name]] for name in parts[0].labels}
+        return cls([text for part in parts for text in part.texts], labels)
+
     def __len__(self) -> int:
         return len(self.texts)
 
     def take(self, rows: Sequence[int]) -> Self:
         labels = {name: [values[row] for row in rows] for name, values in self.labels.items()}
         return type(self)([self.texts[row] for row in rows], labels)
+
+    def only(self, columns: Sequence[str]) -> dict[str, list[str]]:
+        return {name: self.labels[name] for name in columns if name in self.labels}
 
     def subsample(self, size: int, seed: int) -> Self:
         return self.take(draw_rows(len(self), size, seed))
@@ -31,49 +48,8 @@ def draw_rows(num_rows: int, size: int, seed: int) -> list[int]:
     return sorted(np.random.default_rng(seed).permutation(num_rows)[:size].tolist())
 
 
-def as_rows(source: Any, role: str, text_column: str | None, attribute_columns: Sequence[str]) -> Rows:
-    """Read a list of texts, a mapping of columns, a `Dataset` or a `DataFrame`. `role` names it in messages."""
-    if isinstance(source, Rows):
-        return source
-    if hasattr(source, "column_names"):
-        names = list(source.column_names)
-    elif hasattr(source, "keys") and getattr(source, "ndim", 2) == 2:  # a pandas Series has keys, but is a list
-        names = list(source.keys())
-    else:
-        text_column = text_column or "text"
-        source, names = {text_column: source}, [text_column]
-    if text_column is None:
-        others = [name for name in names if name not in attribute_columns]
-        text_column = others[0] if len(others) == 1 else "text"
-    if role == "training" and set(names).isdisjoint(attribute_columns):
-        attribute_columns = ()
-
-    def column(name: str) -> list[Any]:
-        if name not in names:
-            raise InputError(f"There is no column {name!r} in {role}, only {', '.join(map(repr, names))}.")
-        # A slice reads an Arrow column in one go.
-        values = source[name][:] if hasattr(source, "column_names") else source[name]
-        if isinstance(values, str) or not isinstance(values, Iterable):
-            raise InputError(f"{role} should be a list of texts or a table, not a {type(values).__name__}.")
-        return list(values)
-
-    texts = column(text_column)
-    if not texts:
-        raise InputError(f"There are no texts in {role}.")
-    for number, text in enumerate(texts, start=1):
-        if not isinstance(text, str):
-            raise InputError(f"Text {number} of {role} should be a string, not a {type(text).__name__}.")
-    labels = {name: [_label(value) for value in column(name)] for name in attribute_columns}
-    for name, values in labels.items():
-        if len(values) != len(texts):
-            raise InputError(f"The column {name!r} of {role} has {len(values)} values for {len(texts)} texts.")
-    return Rows(texts, labels)
-
-
-def _label(value: Any) -> str:
-    """As training spells it, so that a run's samples match the table that they were learned from."""
-    if isinstance(value, str):
-        return value.lower() if value in ("True", "False", "TRUE", "FALSE") else value
-    from pandas import isna
-
-    return "" if isna(value) is True else cell_text(value)
+def _comparable(label: str) -> str:
+    """A CSV file may say TRUE and 4.50 where a typed column gives true and 4.5."""
+    if re.fullmatch(r"-?\d+\.\d+", label):
+        return label.rstrip("0").removesuffix(".")
+    return label.lower() if label.lower() in ("true", "false") else label_set(label) or label

@@ -1,5 +1,6 @@
 """All scores of a set of samples, as one flat dictionary. docs/evaluation.md explains each key."""
 
+import math
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from statistics import fmean
@@ -8,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hf_seqgan.data.sameness import fingerprints
+from hf_seqgan.data.settings import ReadingSettings
+from hf_seqgan.data.words import has_words
 from hf_seqgan.errors import InputError
 from hf_seqgan.evaluation.bleu import BleuPool
 from hf_seqgan.evaluation.copies import CopyFinder
 from hf_seqgan.evaluation.ngrams import lengths_of
-from hf_seqgan.evaluation.rows import Rows, as_rows
+from hf_seqgan.evaluation.rows import Rows
 from hf_seqgan.evaluation.settings import EvaluationSettings
 from hf_seqgan.evaluation.words import remove_padding, split_words
 from hf_seqgan.settings import refuse_unknown
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
 Scores = dict[str, Any]
 
 FOLDS = 5
+CHECKED_ROWS = 4_000
+"""Cross-validation stops at the fold that reaches this many rows."""
 
 
 def evaluate_samples(
@@ -37,9 +42,9 @@ def evaluate_samples(
 ) -> Scores:
     """Score any system's samples against held-out real text.
 
-    `samples`, `references` and `training` are each a list of texts, a mapping of columns, a `Dataset` or a
-    `DataFrame`. `training` adds copy rates, and `attribute_columns` adds label accuracy and usefulness. `settings`
-    are the fields of `EvaluationSettings`, such as `tokenize` and `fluency_model`.
+    `samples`, `references` and `training` are each a file, a list of texts or a table. `training` adds copy rates,
+    and `attribute_columns` adds label accuracy and usefulness. `settings` are the fields of `EvaluationSettings`, such
+    as `tokenize` and `fluency_model`, and of `ReadingSettings`, such as `encoding`.
     """
     scorer = SampleScorer(
         references, training=training, text_column=text_column, attribute_columns=attribute_columns, **settings
@@ -59,12 +64,15 @@ class SampleScorer:
         attribute_columns: Sequence[str] = (),
         **settings: Any,
     ) -> None:
+        self._reading = ReadingSettings.take(settings) | {"text_column": text_column}
         refuse_unknown(settings, EvaluationSettings.names())
         self.settings = EvaluationSettings(**settings)
-        self._text_column = text_column
         self._columns = [attribute_columns] if isinstance(attribute_columns, str) else list(attribute_columns)
         self._references = self._read(references, "references")
         self._training = None if training is None else self._read(training, "training")
+        self._wordless = not has_words(self._references.texts)
+        if self._wordless and self.settings.tokenize == "auto":
+            self.settings.tokenize = "char"
         self._pool = BleuPool(split_words(self._references.texts, self.settings.tokenize), self.settings.max_order)
         self._real_usefulness: dict[int, Scores] = {}
 
@@ -93,24 +101,26 @@ class SampleScorer:
         }
 
     def _read(self, source: Any, role: str) -> Rows:
-        rows = as_rows(source, role, self._text_column, self._columns)
-        rows = Rows(remove_padding(rows.texts, self.settings.pad_token), rows.labels)
-        if role != "samples" and not any(map(str.strip, rows.texts)):
-            raise InputError(f"Every text in {role} is empty.")
-        return rows
+        columns = {"optional_columns" if role == "training" else "attribute_columns": self._columns}
+        try:
+            if not isinstance(rows := source, Rows):
+                rows = Rows.read(source, keep_empty=role == "samples", **columns, **self._reading)
+        except InputError as error:
+            raise InputError(f"Cannot read the {role}. {error}") from error
+        return Rows(remove_padding(rows.texts, self.settings.pad_token), rows.only(self._columns))
 
     def _text_scores(self, rows: Rows) -> Scores:
         words, size = split_words(rows.texts, self.settings.tokenize), self.settings.pool_size or len(rows)
         # Variety falls as a pool grows, so it is measured in pools of one size.
         parts = [slice(start, start + size) for start in range(0, max(1, len(rows) - size + 1), size)]
         pools = [BleuPool(words[part], self.settings.max_order) for part in parts]
-        members, hashes = [pool.score_members() for pool in pools], fingerprints(rows.texts)
+        members, hashes = [pool.score_members() for pool in pools], fingerprints(rows.texts, self._wordless)
         lengths, real_lengths = lengths_of(words), self._pool.index.lengths
         scores: Scores = {}
         for order, values in self._pool.score(words).items():
-            scores |= _estimate(f"bleu_{order}", values)
+            scores |= estimate(f"bleu_{order}", values)
             # A match raises the scores of both of its texts, which doubles the variance of their mean.
-            scores |= _estimate(f"self_bleu_{order}", np.concatenate([each[order] for each in members]), inflation=2)
+            scores |= estimate(f"self_bleu_{order}", np.concatenate([each[order] for each in members]), inflation=2)
         return scores | {
             **_named("distinct", dict(enumerate(np.mean([pool.distinct() for pool in pools], 0).tolist(), start=1))),
             "unique_rate": fmean(len(set(hashes[part])) / len(hashes[part]) for part in parts),
@@ -121,37 +131,39 @@ class SampleScorer:
         }
 
     def _copy_scores(self, rows: Rows) -> Scores:
-        return self._copy_rates(rows) | _named("real", self.real_copy_rates)
+        return self.copy_rates(rows) | _named("real", self.real_copy_rates)
 
-    def _copy_rates(self, rows: Rows) -> Scores:
+    def copy_rates(self, rows: Rows) -> Scores:
         exact, near = self._copy_finder.find(rows.texts)
         return {"copy_rate": float(exact.mean()), "near_copy_rate": float(near.mean())}
 
     @cached_property
     def _copy_finder(self) -> CopyFinder:
         assert self._training is not None
-        return CopyFinder(self._training.texts)
+        return CopyFinder(self._training.texts, self._wordless)
 
     @cached_property
     def real_copy_rates(self) -> Scores:
-        return self._copy_rates(self._references)
+        return self.copy_rates(self._references)
 
     def _label_scores(self, rows: Rows) -> Scores:
         known = {name: set(values) for name, values in self._references.labels.items()}
+        terms = "character 1-4" if self._wordless else "word 1-2"
         hits = self._judge.hits(rows.texts, rows.labels)
         return {
-            **_estimate("label_accuracy", np.mean(list(hits.values()), axis=0)),
+            **estimate("label_accuracy", np.mean(list(hits.values()), axis=0)),
             **_named("label_accuracy", {name: float(values.mean()) for name, values in hits.items()}),
             **self._real_label_scores,
             "unknown_label_rate": fmean(value not in known[name] for name in known for value in rows.labels[name]),
-            "judge": "TF-IDF of word 1-2 grams and a linear SVM, trained on the references",
+            "judge": f"TF-IDF of {terms} grams and a linear SVM, trained on the references",
             "judge_rows": self._judge.num_rows,
         }
 
     def _fit(self, rows: Rows) -> "Judge":
         from hf_seqgan.evaluation.labels import Judge  # scikit-learn takes a second to import
 
-        return Judge(rows.texts, rows.labels, max_rows=self.settings.judge_rows, seed=self.settings.seed)
+        limit, seed = self.settings.judge_rows, self.settings.seed
+        return Judge(rows.texts, rows.labels, max_rows=limit, seed=seed, by_character=self._wordless)
 
     @cached_property
     def _judge(self) -> "Judge":
@@ -160,7 +172,7 @@ class SampleScorer:
     @cached_property
     def _other_real_rows(self) -> Rows | None:
         """The training rows, if they have labels and are not the references over again."""
-        if self._training is None or not self._training.labels:
+        if self._training is None or len(self._training.labels) < len(self._columns):
             return None
         training, references = set(self._training.texts), set(self._references.texts)
         return None if training <= references or references <= training else self._training
@@ -179,12 +191,11 @@ class SampleScorer:
     def _cross_validate(self) -> dict[str, float]:
         rows = self._references.subsample(self.settings.judge_rows + 1, self.settings.seed)
         folds = np.random.default_rng(self.settings.seed).permutation(len(rows)) % FOLDS
-        accuracy = dict.fromkeys(self._columns, 0.0)
-        for fold in np.unique(folds):
+        hits = []
+        for fold in np.unique(folds)[: math.ceil(CHECKED_ROWS * FOLDS / len(rows))]:
             seen, unseen = (rows.take(np.flatnonzero(mask).tolist()) for mask in (folds != fold, folds == fold))
-            for name, value in self._fit(seen).accuracy(unseen.texts, unseen.labels).items():
-                accuracy[name] += value * len(unseen)
-        return {name: correct / len(rows) for name, correct in accuracy.items()}
+            hits.append(self._fit(seen).hits(unseen.texts, unseen.labels))
+        return {name: float(np.concatenate([each[name] for each in hits]).mean()) for name in self._columns}
 
     def _usefulness_scores(self, rows: Rows) -> Scores:
         scores = self._usefulness(rows)
@@ -218,7 +229,7 @@ class SampleScorer:
     def _fluency_model(self) -> "FluencyModel":
         from hf_seqgan.evaluation.fluency import FluencyModel
 
-        return FluencyModel(str(self.settings.fluency_model))
+        return FluencyModel(str(self.settings.fluency_model), self.settings.device)
 
     @cached_property
     def _real_fluency(self) -> float | None:
@@ -229,7 +240,7 @@ def _named(prefix: str, values: dict[Any, Any]) -> Scores:
     return {f"{prefix}_{key}": value for key, value in values.items()}
 
 
-def _estimate(name: str, values: np.ndarray, inflation: float = 1) -> Scores:
+def estimate(name: str, values: np.ndarray, inflation: float = 1) -> Scores:
     """The mean and its standard error."""
     return {name: float(values.mean()), f"error_{name}": float(np.sqrt(inflation * values.var() / len(values)))}
 
@@ -244,6 +255,7 @@ def _spread(lengths: np.ndarray) -> dict[str, float]:
 
 
 def _length_distance(lengths: np.ndarray, others: np.ndarray) -> float:
-    from scipy.stats import wasserstein_distance  # It takes half a second to import.
-
-    return float(wasserstein_distance(lengths, others))
+    """The earth mover's distance, which for whole numbers is the area between the two cumulative distributions."""
+    size = 1 + max(lengths.max(), others.max())
+    gap = np.bincount(lengths, minlength=size) / len(lengths) - np.bincount(others, minlength=size) / len(others)
+    return float(np.abs(gap.cumsum()).sum())

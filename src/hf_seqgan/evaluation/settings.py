@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from hf_seqgan.settings import Settings, setting
+from hf_seqgan.devices import DeviceSettings
+from hf_seqgan.settings import setting
 
 
 @dataclass
-class EvaluationSettings(Settings):
+class EvaluationSettings(DeviceSettings):
+    """Scores."""
+
     tokenize: Literal["auto", "whitespace", "char"] = setting(
-        "auto", "Units for BLEU and lengths: auto gives words and punctuation marks, and characters in Chinese."
+        "auto", "Units for BLEU and lengths: auto gives words and marks, or characters where texts have no words."
     )
     max_order: int = setting(5, "The longest n-gram for BLEU and Self-BLEU.", ge=2, le=10)
     pool_size: int | None = setting(None, "Measure variety within pools of this many samples. By default all.", ge=1)

@@ -1,5 +1,6 @@
 """The models' opinion of given texts."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from hf_seqgan.data.tokenization import encode_split
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.likelihood import scored_mask, token_log_probs
 from hf_seqgan.models.protocols import Discriminator, Sequences
-from hf_seqgan.models.tokens import filler_id, pad
+from hf_seqgan.models.tokens import filler_id, pad, token_mask
 
 MAX_TOKENS = 100_000
 TOKENS_AT_ONCE = 2**18
@@ -41,12 +42,14 @@ class EncodedTexts:
         return scores.tolist()
 
     def nll(self, generator: PreTrainedModel, temperature: float = 1.0) -> float:
-        """Nats per token, the end token included. Padding and words outside the vocabulary are not."""
-        total = tokens = 0.0
+        """Nats per token, the end token included. No unknown token costs less than a guess, or than a known one."""
+        total, known, tokens = 0.0, 0, 0
         for _, input_ids, attribute_ids in self._batches():
             total -= float(token_log_probs(generator, input_ids, attribute_ids, temperature).sum())
-            tokens += int(scored_mask(generator, input_ids).sum())
-        return total / tokens
+            known += int(scored_mask(generator, input_ids).sum())
+            tokens += int(token_mask(input_ids, generator.config)[:, 1:].sum())
+        charge = max(math.log(generator.config.vocab_size), total / max(1, known))
+        return (total + charge * (tokens - known)) / tokens
 
     def _batches(self) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
         order = torch.from_numpy(np.argsort([-len(row) for row in self.rows], kind="stable"))
