@@ -42,6 +42,15 @@ def test_train_reads_yaml_under_flags_and_prints_only_samples(cli, tiny, tmp_pat
     assert not list((tmp_path / "runs/lines").glob("checkpoint-*"))
 
 
+def test_paragraphs_are_written_as_paragraphs_and_a_run_that_can_only_copy_is_kept(cli, tiny, tmp_path, caplog):
+    (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(tiny | {"adversarial_steps": 0, "num_train_epochs": 60}))
+    (tmp_path / "poems.txt").write_text("\n\n".join(f"the {a}\nthe {b}" for a in "abcd" for b in "abcd"))
+    assert cli("train", "poems.txt", "--unit", "paragraph", "--config", "tiny.yaml")[0] == 0
+    assert "corpus" in caplog.text
+    code, out, _ = cli("sample", "runs/poems", "-n", 3, "--raw", "--top_k", 1)
+    assert code == 0 and [poem.count("the") for poem in out.split("\n\n")] == [2, 2, 2]
+
+
 def test_train_without_a_file_uses_the_builtin_corpus(cli, tiny, tmp_path):
     (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(tiny | {"num_train_epochs": 0.01}))
     code, out, _ = cli("train", "--config", "tiny.yaml")
@@ -79,7 +88,7 @@ def test_score_prints_one_number_for_each_line(cli, run_folder, gan, tmp_path):
 def test_evaluate_scores_a_file_or_a_run(cli, run_folder):
     _, out, _ = cli("evaluate", "lines.txt", "--references", "lines.txt", "--tokenize", "whitespace", "--json")
     assert json.loads(out)["bleu_4"] == pytest.approx(1)
-    assert cli("sample", run_folder, "-n", 200, "--seed", 1, "--output", "rows.csv")[0] == 0
+    assert cli("sample", run_folder, "-n", 200, "--seed", 1, "--raw", "--output", "rows.csv")[0] == 0
     scores = json.loads(cli("evaluate", run_folder, "--references", "rows.csv", "--json")[1])
     assert scores["label_accuracy_dish"] > 0.9 and 0 < scores["heldout_nll"] < 2
 
@@ -105,6 +114,11 @@ def test_evaluate_scores_a_file_or_a_run(cli, run_folder):
         ("sample .", "not a finished run"),
         ("sample RUN --set dish", "COLUMN=VALUE"),
         ("sample RUN --output lines.txt", "lines.txt"),
+        ("sample RUN -n 2000000 --output many.xlsx", "A worksheet holds"),
+        ("sample RUN --include zebra --output rows.csv", "zebra"),
+        ("sample RUN --top_k 1 --output rows.csv", "copies of the corpus"),
+        ("top-up RUN lines.txt Stars", "no column 'Stars'"),
+        ("fill RUN lines.txt --output lines.txt", "already exists"),
         ("score RUN missing.txt", "missing.txt"),
         ("evaluate lines.txt --references lines.txt --temperature 2", "temperature"),
     ],

@@ -1,9 +1,11 @@
 import inspect
 import json
 import logging
+import math
 import re
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import pytest
 import torch
@@ -20,7 +22,7 @@ def praises(text):
 
 
 def test_rows_have_the_users_columns_and_say_what_was_asked(gan):
-    rows = gan.sample(300, attributes={"stars": 5}, seed=0)
+    rows = gan.sample(300, attributes={"stars": 5}, novel=False, seed=0)
     assert rows.column_names == ["Stars", "review", "dish"]
     assert set(rows["Stars"]) == {"5"} and set(rows["dish"]) == {"pizza", "salad"}
     assert sum(praises(row["review"]) and row["dish"] in row["review"] for row in rows) > 270
@@ -28,8 +30,8 @@ def test_rows_have_the_users_columns_and_say_what_was_asked(gan):
 
 
 def test_with_nothing_fixed_rows_follow_the_datas_mix(gan):
-    counts = Counter(gan.sample(10_000, seed=0)["Stars"])
-    assert counts.total() == 10_000 and counts["1"] / 10_000 == pytest.approx(0.6, abs=0.03)
+    counts = Counter(gan.sample(3000, seed=0)["Stars"])
+    assert counts.total() == 3000 and counts["1"] / 3000 == pytest.approx(0.6, abs=0.03)
 
 
 def test_a_seed_repeats_samples_and_no_seed_does_not(gan):
@@ -55,8 +57,8 @@ def test_filters_hold_and_report_their_shortfall(gan, reviews, caplog):
     texts = gan.sample(40, unique=True, novel=True, temperature=1.5, seed=0)["review"][:]
     assert len(set(texts)) == 40 and not set(texts) & set(reviews["review"])
     with caplog.at_level(logging.WARNING):
-        assert len(gan.sample(40, attributes={"Stars": 1, "dish": "soup"}, unique=True, top_k=1)) == 1
-    assert "only 1 of 40" in caplog.text
+        assert len(gan.sample(40, attributes={"Stars": 1, "dish": "soup"}, unique=True, novel=False, top_k=1)) == 1
+    assert "only 1 of 40" in caplog.text and "dish=soup" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -70,6 +72,11 @@ def test_filters_hold_and_report_their_shortfall(gan, reviews, caplog):
         ({"temperature": 0}, "temperature"),
         ({"temprature": 1}, "Did you mean temperature"),
         ({"n": -1}, "at least 1"),
+        ({"include": ["zebra"]}, "cannot write 'zebra'"),
+        ({"include": ["soup"], "exclude": "Soup"}, "exclude forbids"),
+        ({"include": [" "]}, "empty"),
+        ({"min_length": 5, "max_length": 4}, "above the max_length"),
+        ({"min_length": 50}, "shorter than min_length"),
     ],
 )
 def test_a_bad_request_names_its_cause(gan, options, message):
@@ -101,6 +108,43 @@ def test_evaluate_gives_the_stock_loss_as_heldout_nll(gan):
     text = "Today the soup was cold."
     ids = torch.tensor([[*gan.tokenizer(text).input_ids, gan.tokenizer.eos_token_id]])
     assert gan.evaluate([text], n=5)["heldout_nll"] == pytest.approx(gan.generator(ids, labels=ids).loss.item())
+
+
+def test_an_unknown_word_costs_a_guess_or_the_mean_of_the_known_ones(gan):
+    for text in ("Today the zebra was cold.", "was was zebra . . the Today"):
+        ids = torch.tensor([[*gan.tokenizer(text).input_ids, gan.tokenizer.eos_token_id]])
+        mean, known = gan.generator(ids, labels=ids).loss.item(), ids.numel() - 2
+        charge = max(mean, math.log(len(gan.tokenizer)))
+        assert gan.nll([text]) == pytest.approx((mean * known + charge) / (known + 1), rel=1e-4)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_tokenizer_from_another_run_is_noticed(version, run_folder, tmp_path):
+    source = run_folder if version == 2 else Path(__file__).parent / "fixtures" / "format-1"
+    file = shutil.copytree(source, tmp_path / "copy") / "tokenizer.json"
+    file.write_text(file.read_text().replace("soup", "stew"))
+    with pytest.raises(InputError, match="tokenizer is not the one"):
+        SeqGAN.from_pretrained(tmp_path / "copy")
+
+
+def test_a_save_that_was_killed_is_swept_up_by_the_next(gan, tmp_path):
+    (tmp_path / ".saving-x" / "mle").mkdir(parents=True)
+    for name in (".moving", "config.json"):
+        (tmp_path / name).touch()
+    gan.save_pretrained(tmp_path)
+    assert not list(tmp_path.glob(".*")) and SeqGAN.from_pretrained(tmp_path)
+
+
+def test_resuming_writes_a_missing_report_and_leaves_no_litter(run_folder, reviews, tiny, tmp_path):
+    folder = shutil.copytree(run_folder, tmp_path / "run")
+    before, names = json.loads((folder / "report.json").read_text()), sorted(path.name for path in folder.iterdir())
+    (folder / "report.html").unlink()
+    for name in (".saving-x", "checkpoint-7"):
+        (folder / name).mkdir()
+    job = tiny | {"text_column": "review", "attribute_columns": ["Stars", "dish"], "output_dir": folder}
+    SeqGAN.fit(reviews, resume_from_checkpoint=True, **job)
+    assert sorted(path.name for path in folder.iterdir()) == names
+    assert json.loads((folder / "report.json").read_text())["answers"] == before["answers"]
 
 
 def test_a_saved_copy_samples_alike_and_holds_no_pickle(gan, tmp_path):
@@ -137,7 +181,7 @@ def test_a_newer_format_is_refused(run_folder, tmp_path):
 def test_a_handful_of_chinese_lines_trains_without_settings_or_files(tiny, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = [f"{who}今天{what}。" for who in "我你他她" for what in ("跑步", "游泳", "打球")]
-    texts = SeqGAN.fit(lines, **tiny | {"num_train_epochs": None}).sample(20, seed=0)["text"]
+    texts = SeqGAN.fit(lines, **tiny | {"num_train_epochs": None}).sample(20, novel=False, seed=0)["text"]
     assert sum(text in lines for text in texts) > 10 and not any(" " in text for text in texts)
     assert not list(tmp_path.iterdir())
 

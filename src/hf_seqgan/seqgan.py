@@ -1,23 +1,24 @@
 """The short path from a table to samples."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import pyarrow as pa
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
-from hf_seqgan.data.reading import read_attribute_rows, read_rows
-from hf_seqgan.data.sameness import fingerprints
-from hf_seqgan.data.values import apply_value_rules
-from hf_seqgan.errors import InputError
+from hf_seqgan.data.files.writing import check_output, write_rows
+from hf_seqgan.data.settings import ReadingSettings
+from hf_seqgan.evaluation.rows import Rows
 from hf_seqgan.evaluation.scores import evaluate_samples
 from hf_seqgan.models.loading import as_discriminator
 from hf_seqgan.models.protocols import Discriminator
-from hf_seqgan.sampling.requests import attribute_name, encode_attributes, plan_rows
+from hf_seqgan.sampling.requests import encode_attributes, read_requests, with_attributes
 from hf_seqgan.sampling.scoring import EncodedTexts
 from hf_seqgan.sampling.settings import SampleSettings
 from hf_seqgan.sampling.synthesizer import Synthesizer
+from hf_seqgan.sampling.tables import UserTable, as_dataset
 from hf_seqgan.settings import refuse_unknown
 from hf_seqgan.storage.text_run import TextRun
 
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
     from hf_seqgan.training.objectives import Objective
 
 _NOT_SETTINGS = ("cls", "source", "device", "settings")
+
+Output = str | Path | None
+"""A new file to write the rows to, or "-" for standard output."""
 
 logger = logging.getLogger(__name__)
 
@@ -89,12 +93,19 @@ class SeqGAN(TextRun):
         temperature: float = 1.0,
         candidates: int = 1,
         unique: bool = False,
-        novel: bool = False,
+        novel: bool | None = None,
+        raw: bool = False,
+        min_length: int | None = None,
+        max_length: int | None = None,
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
         seed: int | None = None,
         device: str | None = None,
         **settings: Any,
     ) -> "Dataset":
-        """New rows in the training table's columns, as in `gan.sample(500, attributes={"stars": 1}, seed=0)`.
+        """New rows in the training table's columns and types, as in `gan.sample(500, attributes={"stars": 1})`.
+
+        Texts that do not end, or that give away a row, a long passage or a rare word of the corpus, are redrawn.
 
         Args:
             n: By default 10, or one for each of `requests`.
@@ -105,58 +116,76 @@ class SeqGAN(TextRun):
             temperature: Below 1, text is safer and less varied.
             candidates: Texts drawn for each row, of which the discriminator picks one.
             unique: Redraw texts that repeat an earlier sample.
-            novel: Redraw texts that copy a row of the corpus.
+            novel: False allows copies and long passages. True fails on a run that cannot tell them.
+            raw: Turn off every filter that is on by default.
+            min_length: The fewest words and marks, or characters where texts have no words.
+            max_length: The most of them. No text is cut.
+            include: Words or phrases that every text holds, as they are typed.
+            exclude: Words or phrases that no text holds, in any letter case.
             seed: Makes the samples repeatable.
             device: Move the run there first.
             settings: The other flags of `hf-seqgan sample`, such as `top_p` and `model`.
         """
         settings |= {name: value for name, value in locals().items() if name not in ("self", "settings")}
-        import pyarrow as pa  # `stream` and `score` need not wait for these.
-        from datasets import Dataset
-        from datasets.fingerprint import generate_random_fingerprint
+        return as_dataset(pa.concat_tables(self._tables(**settings)))
 
-        types = pa.schema(dict.fromkeys(self.schema.columns, pa.string()))
-        batches = self.stream(**settings)
-        table = pa.Table.from_batches([pa.record_batch(batch, types) for batch in batches], types)
-        return Dataset(table, fingerprint=generate_random_fingerprint())
+    def stream(self, n: int | None = None, **settings: Any) -> Iterator[dict[str, list[Any]]]:
+        """The rows of `sample` as batches of columns, in constant memory."""
+        return (table.to_pydict() for table in self._tables(n, **settings))
 
-    def stream(
+    def write_samples(self, output: Output, n: int | None = None, **settings: Any) -> None:
+        """Write the rows of `sample` to a new file, or for "-" to standard output, in constant memory."""
+        self._write(self._tables(n, **settings), output or "-", self.schema.text_column)
+
+    def fill(
+        self, table: Any, *, attributes: Mapping[str, Any] | None = None, output: Output = None, **settings: Any
+    ) -> "Dataset":
+        """The table with a text, written for its row's attributes, in each empty text cell.
+
+        `settings` are those of `sample`, and `text_column`. An `output` file gets the result too.
+        """
+        rows = self._open(table, output, settings)
+        return self._deliver(rows.filled(self._synthesizer(**settings), attributes or {}), rows, output)
+
+    def top_up(
         self,
-        n: int | None = None,
+        table: Any,
+        column: str,
         *,
         attributes: Mapping[str, Any] | None = None,
-        requests: Any = None,
-        device: str | None = None,
+        output: Output = None,
         **settings: Any,
-    ) -> Iterator[dict[str, list[str]]]:
-        """The rows of `sample` as batches of columns, in constant memory."""
-        reading = _take_reading(settings)
-        refuse_unknown(settings, SampleSettings.names())
-        options = SampleSettings(**settings)
-        requested = {} if requests is None else self._read_requests(requests, **reading)
-        n = len(next(iter(requested.values()), range(10))) if n is None else n
-        if not hasattr(n, "__index__") or n < 1:
-            raise InputError(f"n should be a whole number of at least 1, but it is {n!r}.")
-        generator = (self.to(device) if device else self)._generator(options)
-        synthesizer = Synthesizer(generator, self._judge, self.tokenizer, self.schema, options)
-        plan = plan_rows(self.schema, self.attributes, n, attributes or {}, requested, options.balance, synthesizer.rng)
-        return synthesizer.rows(plan)
+    ) -> "Dataset":
+        """The table's rows, then new ones until each value of `column` is as common as the commonest.
 
-    def score(self, texts: Any, *, attributes: Mapping[str, Any] | None = None, **reading: Any) -> list[float]:
-        """The discriminator's P(real) of each row, judged with `attributes` and the table's own attribute columns."""
+        The column `synthetic` marks the new rows. The keywords are those of `fill`.
+        """
+        rows = self._open(table, output, settings)
+        return self._deliver(rows.topped_up(self._synthesizer(**settings), attributes or {}, column), rows, output)
+
+    def score(
+        self, texts: Any, *, attributes: Mapping[str, Any] | None = None, output: Output = None, **reading: Any
+    ) -> list[float]:
+        """The discriminator's P(real) of each row, judged with `attributes` and the table's own attribute columns.
+
+        An `output` file gets the whole rows with the column `p_real`, the least real first.
+        """
         if isinstance(texts, Sequence) and not len(texts):
             return []
-        rows = self._read(texts, keep_empty=True, **reading)
-        for name, value in (attributes or {}).items():
-            if (name := attribute_name(name, self.attributes)) in rows:
-                raise InputError(f"{name!r} is given twice: as a column of the table and as a fixed attribute.")
-            rows[name] = [value] * len(rows[self.schema.text_column])
-        return self._encode(rows).real_probabilities(self._judge)
+        table = None if output is None else self._open(texts, output, dict(reading))
+        rows = table.rows if table else self.schema.read(texts, keep_empty=True, **reading)
+        rows = with_attributes(rows, attributes or {}, self.attributes)
+        scores = self.processes.share(
+            len(rows), lambda part: self._encode(rows.take(part)).real_probabilities(self._judge)
+        )
+        if table and output:
+            self._write([table.ranked(scores)], output, table.text_column)
+        return scores
 
     def nll(self, texts: Any, *, model: str = "seqgan", temperature: float = 1.0, **reading: Any) -> float:
-        """Negative log-likelihood in nats per token, given the rows' attributes. Unknown words are left out."""
+        """Negative log-likelihood in nats per token, given the rows' attributes."""
         options = SampleSettings.pick({"model": model, "temperature": temperature})
-        encoded = self._encode(self._read(texts, **reading), strict=False)
+        encoded = self._encode(self.schema.read(texts, **reading), strict=False)
         return encoded.nll(self._generator(options), options.temperature)
 
     def evaluate(
@@ -168,28 +197,31 @@ class SeqGAN(TextRun):
         temperature: float = 1.0,
         candidates: int = 1,
         model: str = "seqgan",
+        raw: bool = True,
         seed: int = 0,
         **settings: Any,
     ) -> dict[str, Any]:
-        """`evaluate_samples` on `n` new samples, by default as many as `references`, with the references' NLL."""
-        reading = _take_reading(settings)
-        real = self._read(references, **reading)
-        text = self.schema.text_column
-        nll = self.nll(real, model=model, temperature=temperature)
-        drawing: dict[str, Any] = {"temperature": temperature, "candidates": candidates, "model": model}
-        samples = self.sample(len(real[text]) if n is None else n, seed=seed, **drawing)
+        """`evaluate_samples` on `n` new samples, by default as many as `references`, with the references' NLL.
+
+        It measures the generator itself. With `raw=False` it measures what passes the filters.
+        """
+        reading = ReadingSettings.take(settings) | {"text_column": settings.pop("text_column", None)}
+        drawing: dict[str, Any] = {"temperature": temperature, "candidates": candidates, "model": model, "raw": raw}
+        real, synthesizer = self.schema.read(references, **reading), self._synthesizer(seed=seed, **drawing)
+        samples = Rows.joined(list(synthesizer.rows(len(real) if n is None else n, {}, {})))
+        settings.setdefault("device", str(self.generator.device))
         scores = evaluate_samples(
             samples,
             real,
-            training=None if training is None else self._read(training, **reading),
-            text_column=text,
-            attribute_columns=[name for name in self.attributes if name in real],
+            training=None if training is None else self.schema.read(training, **reading),
+            attribute_columns=list(real.labels),
             seed=seed,
             **settings,
         )
-        if training is None and self.schema.corpus_fingerprints is not None:
-            scores["corpus_copy_rate"] = float(self.schema.in_corpus(fingerprints(samples[text][:])).mean())
-        return scores | {"heldout_nll": nll} | drawing
+        if training is None and self.schema.secrets.hashes:
+            scores["corpus_copy_rate"] = float(self.schema.secrets.copies(samples.texts).mean())
+        nll = self._encode(real, strict=False).nll(synthesizer.drafter.generator, temperature)
+        return scores | {"heldout_nll": nll} | drawing | {"raw": synthesizer.settings.raw}
 
     @property
     def _judge(self) -> Discriminator:
@@ -198,31 +230,39 @@ class SeqGAN(TextRun):
     def _generator(self, options: SampleSettings) -> PreTrainedModel:
         return self.mle if options.model == "mle" else self.generator
 
-    def _read(self, source: Any, text_column: str | None = None, **options: Any) -> dict[str, list[str]]:
-        """A table's text and whichever attribute columns it has, named and spelled as in training."""
-        own_name = self.schema.text_column
-        rows = read_rows(source, text_column=text_column or own_name, optional_columns=list(self.attributes), **options)
-        texts = rows.pop(text_column or own_name)
-        return {own_name: texts} | {name: apply_value_rules(self.schema.value_rules, name, rows[name]) for name in rows}
+    def _synthesizer(self, device: str | None = None, **settings: Any) -> Synthesizer:
+        refuse_unknown(settings, SampleSettings.names())
+        generator = (self.to(device) if device else self)._generator(options := SampleSettings(**settings))
+        return Synthesizer(generator, self.tokenizer, self.schema, options, self._judge, self.processes)
 
-    def _read_requests(self, source: Any, **reading: Any) -> dict[str, list[str]]:
-        if not self.attributes:
-            raise InputError("Cannot take requests: this run was trained without attribute_columns.")
-        requested = read_attribute_rows(source, [*self.attributes, self.schema.text_column], **reading)
-        requested.pop(self.schema.text_column, None)
-        if not requested:
-            raise InputError(f"The requests have none of the attribute columns: {', '.join(self.attributes)}.")
-        return requested
+    def _tables(
+        self, n: int | None, attributes: Mapping[str, Any] | None = None, requests: Any = None, **settings: Any
+    ) -> Iterator[pa.Table]:
+        reading, text = ReadingSettings.take(settings), self.schema.text_column
+        requested = {} if requests is None else read_requests(requests, self.attributes, text, **reading)
+        n = len(next(iter(requested.values()), range(10))) if n is None else n
+        synthesizer = self._synthesizer(**settings)
+        return map(synthesizer.typed, synthesizer.rows(n, attributes or {}, requested))
 
-    def _encode(self, rows: dict[str, list[str]], strict: bool = True) -> EncodedTexts:
-        columns = dict(rows)
-        texts = columns.pop(self.schema.text_column)
-        ids = encode_attributes(columns, len(texts), self.attributes, self.schema.value_rules, strict=strict)
-        encoded = EncodedTexts(self.generator, self.tokenizer, texts, ids)
+    def _encode(self, rows: Rows, strict: bool = True) -> EncodedTexts:
+        ids = encode_attributes(rows.labels, len(rows), self.attributes, self.schema.value_rules, strict=strict)
+        encoded = EncodedTexts(self.generator, self.tokenizer, rows.texts, ids)
         for line in encoded.losses:
             logger.info(line)
         return encoded
 
+    def _open(self, table: Any, output: Output, settings: dict[str, Any]) -> UserTable:
+        """Takes the settings for reading out of `settings`."""
+        check_output(None if output == "-" else output)
+        return UserTable(table, self.schema, settings.pop("text_column", None), **ReadingSettings.take(settings))
 
-def _take_reading(settings: dict[str, Any]) -> dict[str, Any]:
-    return {name: settings.pop(name) for name in ("encoding", "sheet") if name in settings}
+    def _deliver(self, table: pa.Table, rows: UserTable, output: Output) -> "Dataset":
+        if output is not None:
+            self._write([table], output, rows.text_column)
+        return as_dataset(table)
+
+    def _write(self, tables: Iterable[pa.Table], output: str | Path, text_column: str) -> None:
+        if self.processes.rank == 0:
+            write_rows(tables, None if output == "-" else output, text_column=text_column, unit=self.schema.unit)
+        for _ in tables:  # The other processes draw their share as they go.
+            pass

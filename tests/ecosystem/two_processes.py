@@ -43,4 +43,12 @@ except InputError as error:
     result["apart"] = str(error)
 with contextlib.redirect_stdout(io.StringIO()) as printed:
     result["cli"] = main(["train", "--config", "job.json", "--output_dir", "cli", "--use_cpu"])
+for name, arguments in {
+    "sampled": ["sample", "cli", "-n", "41", "--unique", "--requests", "reviews.csv"],
+    "lone": ["sample", "cli", "-n", "1"],
+    "filled": ["fill", "cli", "holes.csv"],
+    "scored": ["score", "cli", "reviews.csv"],
+}.items():
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        result[name] = [main([*arguments, "--device", "cpu"]), *output.getvalue().splitlines()]
 Path(f"rank-{rank}.json").write_text(json.dumps(result | {"printed": printed.getvalue()}))

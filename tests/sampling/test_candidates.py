@@ -12,7 +12,7 @@ from hf_seqgan import InputError
 
 @pytest.mark.parametrize("candidates", [2, 5])
 def test_scores_follow_the_closed_form_for_the_best_of_several(gan, candidates):
-    request = {"attributes": {"Stars": 1, "dish": "soup"}}
+    request = {"attributes": {"Stars": 1, "dish": "soup"}, "raw": True}
     plain = np.array(gan.score(gan.sample(6000, seed=0, **request)))
     guided = np.array(gan.score(gan.sample(3000, candidates=candidates, seed=1, **request)))
     for limit in np.quantile(plain, [0.3, 0.5, 0.7, 0.9]) + 1e-6:
@@ -29,7 +29,7 @@ def test_each_candidate_is_judged_with_its_own_rows_attributes(gan):
             liked = (input_ids == torch.tensor([awful, great])[attribute_ids[:, :1]]).any(1).float()
             return SimpleNamespace(logits=torch.stack([0 * liked, liked], 1))
 
-    rows = dataclasses.replace(gan, discriminator=Picky(1, 1)).sample(requests=wanted, candidates=40, seed=0)
+    rows = dataclasses.replace(gan, discriminator=Picky(1, 1)).sample(requests=wanted, candidates=40, raw=True, seed=0)
     assert rows["dish"] == wanted["dish"]
     assert all({"1": "awful", "5": "great"}[row["Stars"]] in row["review"] for row in rows)
 
@@ -44,8 +44,8 @@ def test_refused_texts_do_not_crowd_out_ones_that_pass(gan, reviews):
 
     gan = dataclasses.replace(gan, discriminator=LovesCopies(1, 1))
     options = {"candidates": 30, "temperature": 1.3, "seed": 0}
-    assert set(gan.sample(40, **options)["review"]) <= corpus
-    texts = gan.sample(40, novel=True, unique=True, **options)["review"][:]
+    assert set(gan.sample(40, novel=False, **options)["review"]) <= corpus
+    texts = gan.sample(40, unique=True, **options)["review"][:]
     assert len(set(texts) - corpus) == 40
 
 

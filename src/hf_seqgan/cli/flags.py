@@ -4,12 +4,15 @@ import argparse
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
 from hf_seqgan.data.settings import CorpusSettings, ReadingSettings
 from hf_seqgan.errors import InputError
 from hf_seqgan.settings import Settings, declared_settings, refuse_unknown
 from hf_seqgan.storage.folders import unused_folder
+
+if TYPE_CHECKING:
+    from hf_seqgan.seqgan import SeqGAN
 
 
 def add_flags(parser: argparse.ArgumentParser, *classes: type[Settings], config: bool = False) -> None:
@@ -63,7 +66,10 @@ def choose_output_dir(settings: dict[str, Any], source: str) -> None:
         )
 
 
-def add_attribute_flag(parser: argparse.ArgumentParser) -> None:
+def add_run_arguments(parser: argparse.ArgumentParser, output: str) -> None:
+    """Those that every command on a saved run has. `output` says what the output file gets."""
+    parser.add_argument("run", help="A run's folder or Hub name.")
+    parser.add_argument("--output", metavar="FILE", help=f"A new .csv, .jsonl, .parquet, .xlsx or other file {output}.")
     parser.add_argument("--set", nargs="+", action="extend", metavar="COLUMN=VALUE", help="Fix attributes.")
 
 
@@ -89,6 +95,15 @@ def given_reading(args: argparse.Namespace) -> dict[str, Any]:
     values = {name: value for name in ReadingSettings.names() if (value := getattr(args, name)) is not None}
     ReadingSettings(**values)  # Fail now, before the slow imports.
     return values
+
+
+def load_run(args: argparse.Namespace, num_rows: int | None = None) -> "SeqGAN":
+    from hf_seqgan.data.files.writing import check_output
+
+    check_output(args.output, num_rows)  # Fail now, before the slow imports.
+    from hf_seqgan.seqgan import SeqGAN
+
+    return SeqGAN.from_pretrained(args.run, device=getattr(args, "device", None), distributed=True)
 
 
 def _parts(hint: Any) -> Iterator[Any]:

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from hf_seqgan.errors import InputError, TrainingError
 
-COMMANDS = ("train", "sample", "score", "evaluate", "train-images", "experiment")
+COMMANDS = ("train", "sample", "fill", "top-up", "score", "evaluate", "train-images", "experiment")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from hf_seqgan.cli.flags import add_attribute_flag, add_flags, add_reading_flags, given_attributes, given_settings
+from hf_seqgan.cli import flags
 from hf_seqgan.devices import DeviceSettings
 from hf_seqgan.errors import InputError
 from hf_seqgan.sampling.settings import SampleSettings
@@ -11,31 +11,20 @@ from hf_seqgan.storage import folders
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("run", help="A run's folder or Hub name.")
+    flags.add_run_arguments(parser, "for the rows, or a .png for images")
     parser.add_argument("-n", type=int, help="How many rows. By default 10, or one for each of --requests.")
-    add_attribute_flag(parser)
     parser.add_argument("--requests", metavar="FILE", help="A table with the attributes of each row to write.")
-    add_reading_flags(parser)
-    parser.add_argument(
-        "--output", metavar="FILE", help="A new .txt, .csv, .tsv, .json, .jsonl, .parquet, .xlsx or .png."
-    )
-    add_flags(parser, SampleSettings, DeviceSettings)
+    flags.add_reading_flags(parser)
+    flags.add_flags(parser, SampleSettings, DeviceSettings)
 
 
 def run(args: argparse.Namespace) -> None:
-    settings, attributes = given_settings(args, SampleSettings, DeviceSettings), given_attributes(args)
-
-    device = settings.pop("device", None)
+    settings = flags.given_settings(args, SampleSettings) | flags.given_reading(args)
+    attributes = flags.given_attributes(args)
     if folders.open_run(args.run)[1]["kind"] == "image":
-        return _sample_images(args, settings, device)
-
-    from hf_seqgan.data.files.writing import write_rows
-    from hf_seqgan.seqgan import SeqGAN
-
-    gan = SeqGAN.from_pretrained(args.run, device=device)
-    settings |= {"encoding": args.encoding, "sheet": args.sheet}
-    batches = gan.stream(args.n, attributes=attributes, requests=args.requests, **settings)
-    write_rows(batches, args.output, text_column=gan.schema.text_column)
+        return _sample_images(args, settings, getattr(args, "device", None))
+    gan = flags.load_run(args, args.n)
+    gan.write_samples(args.output, args.n, attributes=attributes, requests=args.requests, **settings)
 
 
 def _sample_images(args: argparse.Namespace, settings: dict[str, Any], device: str | None) -> None:

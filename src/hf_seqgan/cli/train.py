@@ -10,6 +10,7 @@ from hf_seqgan.data.settings import CorpusSettings
 from hf_seqgan.data.tokenizer_settings import TokenizerSettings
 from hf_seqgan.devices import DeviceSettings
 from hf_seqgan.engine.settings import RunSettings
+from hf_seqgan.errors import InputError
 from hf_seqgan.training.settings import ModelSettings, PhaseSettings
 
 SETTINGS = (RunSettings, DeviceSettings, CorpusSettings, TokenizerSettings, ModelSettings, PhaseSettings)
@@ -28,12 +29,10 @@ def run(args: argparse.Namespace) -> None:
     names = list(map(str, given if isinstance(given, list) else [given]))
 
     from hf_seqgan.data.corpus import prepare_corpus
-    from hf_seqgan.data.files.writing import write_rows
 
     # A fault of the data should not wait for the import of torch. Only a lone string can be a Hub name.
     source = names[0] if len(names) == 1 else list(map(Path, names))
-    reading = CorpusSettings.pick(settings)
-    corpus = prepare_corpus(source, reading) if names else None
+    corpus = prepare_corpus(source, CorpusSettings.pick(settings)) if names else None
 
     from hf_seqgan.seqgan import SeqGAN
 
@@ -41,4 +40,7 @@ def run(args: argparse.Namespace) -> None:
     gan = SeqGAN.fit(corpus, **settings)
     if os.environ.get("RANK", "0") == "0":
         logger.info(f"The run is in {settings['output_dir']}. Ten samples, unpicked:")
-        write_rows(gan.stream(10, seed=settings.get("seed", 0)), None, unit=reading.unit)
+        try:
+            gan.write_samples("-", 10, seed=settings.get("seed", 0))
+        except InputError as error:  # The run is saved, so the command has not failed.
+            logger.warning(error)

@@ -37,7 +37,7 @@ class TableSettings(ReadingSettings):
     attribute_columns: tuple[str, ...] = setting((), "The columns whose values guide the text.")
 
     def __post_init__(self) -> None:
-        self.attribute_columns = _as_items(self.attribute_columns)
+        self.attribute_columns = as_items(self.attribute_columns)
         super().__post_init__()
 
     @classmethod
@@ -64,7 +64,7 @@ class CorpusSettings(TableSettings):
 
     def __post_init__(self) -> None:
         for name in ("stop_words", "value_map", "bins"):
-            setattr(self, name, _as_items(getattr(self, name)))
+            setattr(self, name, as_items(getattr(self, name)))
         for name in ("validation_file", "stop_words_file"):
             if isinstance(getattr(self, name), Path):
                 setattr(self, name, str(getattr(self, name)))
@@ -80,12 +80,12 @@ class CorpusSettings(TableSettings):
                 raise InputError(f"bins takes COLUMN=COUNT with a count from 2 to 1000, but got {item!r}.")
 
 
-def _as_items(value: Any) -> Any:
+def as_items(value: Any) -> Any:
     """Accept what Python and YAML users write for a list: nothing, a lone string or a mapping."""
     if isinstance(value, Mapping):
         return [
             f"{key}:{item}" if isinstance(inner, Mapping) else f"{key}={item}"
             for key, inner in value.items()
-            for item in (_as_items(inner) if isinstance(inner, Mapping) else [inner])
+            for item in (as_items(inner) if isinstance(inner, Mapping) else [inner])
         ]
     return () if value is None else [value] if isinstance(value, str) else value

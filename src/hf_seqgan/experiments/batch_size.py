@@ -119,7 +119,7 @@ class _Study:
         )
 
     def _write_details(self, name: str, gan: SeqGAN, updates: int, curve: list[Row]) -> None:
-        texts = gan.sample(SHOWN_SAMPLES, seed=0)["text"][:]
+        texts = gan.sample(SHOWN_SAMPLES, raw=True, seed=0)["text"][:]
         scores = self.references.score([text.split() for text in texts])[4].tolist()
         samples = [{"text": text, "bleu_4": score} for text, score in zip(texts, scores, strict=True)]
         write_json(self.details / f"{name}.json", {"updates": updates, "samples": samples, "curve": curve})

@@ -29,7 +29,7 @@ class Captions:
         return {key: scores[key] for key in scores if "bleu_" in key or key in ("copy_rate", "num_samples")}
 
     def score_run(self, gan: SeqGAN, seed: int, model: str = "seqgan", temperature: float = 1.0) -> Row:
-        """As many samples as test captions."""
+        """As many samples as test captions, unfiltered as the published ones are."""
         options: dict[str, Any] = {"model": model, "temperature": temperature}
-        samples = gan.sample(len(self.test), seed=seed, **options)["text"][:]
+        samples = gan.sample(len(self.test), seed=seed, raw=True, **options)["text"][:]
         return self.score(samples) | {"heldout_nll": gan.nll(self.test, **options), "temperature": temperature}

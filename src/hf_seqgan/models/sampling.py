@@ -1,5 +1,6 @@
 """One loop for samples, prompts and rollouts: each is a prefix to complete."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -30,10 +31,11 @@ def complete(
     repeats: int = 1,
     attribute_ids: Tensor | None = None,
     choice: Categorical = Categorical(),  # noqa: B008
+    wrap: Callable[[Decoder], Decoder] | None = None,
 ) -> Tensor:
     """`repeats` completions of each prefix `input_ids[rows[i], :lengths[i]]`, one after another.
 
-    The prefixes must be unfinished. `max_new_tokens` counts from the start token.
+    The prefixes must be unfinished. `max_new_tokens` counts from the start token. `wrap` may watch the decoder.
     """
     config, width = generator.config, 1 + max_new_tokens
     # Sequences may run on past their end, into columns that are cut off below.
@@ -41,6 +43,7 @@ def complete(
     keys = (lengths * len(input_ids) + rows).repeat_interleave(repeats)
     with inference(generator):
         decoder = as_generator(generator).decoder(input_ids, attribute_ids, choice, max_new_tokens)
+        decoder = wrap(decoder) if wrap else decoder
         few = SMALL_STEP // sum(map(torch.numel, generator.parameters())) if rows.is_cpu else len(keys)
         # Prefixes of one length tend to finish together.
         for active in keys.argsort(stable=True).split(decoder.max_rows):
@@ -85,14 +88,16 @@ def sample_sequences(
     attribute_ids: Tensor | None = None,
     prompt_ids: list[int] | None = None,
     choice: Categorical = Categorical(),  # noqa: B008
+    wrap: Callable[[Decoder], Decoder] | None = None,
 ) -> Tensor:
     """`count` sequences, one for each row of `attribute_ids`, cut to the longest. Prompts have the start token."""
     max_new_tokens = max_new_tokens or generator.config.max_sequence_length
     prompt = torch.tensor([prompt_ids or [generator.config.bos_token_id]], device=generator.device)
     rows = prompt.new_zeros(count)
+    options: dict[str, Any] = {"max_new_tokens": max_new_tokens, "choice": choice, "wrap": wrap}
     if attribute_ids is not None and attribute_ids.numel():
         if len(parts := attribute_ids.split(as_generator(generator).prompts_at_once)) > 1:
-            options: dict[str, Any] = {"max_new_tokens": max_new_tokens, "prompt_ids": prompt_ids, "choice": choice}
+            options["prompt_ids"] = prompt_ids
             parts = tuple(sample_sequences(generator, len(ids), attribute_ids=ids, **options) for ids in parts)
             return pad_sequence([row for part in parts for row in part], True, filler_id(generator.config))
         attribute_ids, rows = attribute_ids.to(generator.device).unique(dim=0, return_inverse=True)
@@ -100,7 +105,5 @@ def sample_sequences(
     else:
         attribute_ids = None
     lengths = torch.full_like(rows, prompt.shape[1])
-    sequences = complete(
-        generator, prompt, rows, lengths, max_new_tokens=max_new_tokens, attribute_ids=attribute_ids, choice=choice
-    )
+    sequences = complete(generator, prompt, rows, lengths, attribute_ids=attribute_ids, **options)
     return sequences[:, : int(token_mask(sequences, generator.config).sum(1).max())]

@@ -1,20 +1,26 @@
 """What a run remembers of the table that it was trained on."""
 
 import zlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import torch
-from safetensors.torch import load_file, save_file
-from torch import Tensor
+from safetensors.numpy import load_file, save_file
+from torch import from_numpy
 
+from hf_seqgan.data.column_types import ColumnTypes
+from hf_seqgan.data.reading import read_rows
 from hf_seqgan.data.sameness import fingerprints
+from hf_seqgan.data.values import ValueRules, apply_value_rules
+from hf_seqgan.evaluation.rows import Rows
 from hf_seqgan.sampling.mix import AttributeMix
+from hf_seqgan.sampling.secrets import Secrets
 
 MIX_FILE = "attribute_mix.safetensors"
-FINGERPRINT_FILE = "corpus_fingerprints.safetensors"
+PRIVATE_FILE = "corpus_fingerprints.safetensors"
+"""Its hashes would let anyone test whether a text or a word was in the corpus, so it is never uploaded."""
 
 
 @dataclass
@@ -22,41 +28,43 @@ class Schema:
     columns: list[str]
     """The text and attribute columns, in the table's order."""
     text_column: str
-    value_rules: dict[str, Any]
     mix: AttributeMix
-    corpus_fingerprints: Tensor | None
-    """Sorted. They would let anyone test whether a text was in the corpus, so they are never uploaded."""
+    secrets: Secrets
+    value_rules: ValueRules = field(default_factory=dict)
+    column_types: ColumnTypes = field(default_factory=dict)
+    cut: bool = False
+    """Whether some training texts lack their end, so that the generator may not have learned to end."""
+    unit: str = "line"
 
-    @classmethod
-    def of(
-        cls, columns: list[str], text_column: str, rules: dict[str, Any], texts: list[str], attribute_ids: Tensor
-    ) -> Self:
-        known = torch.from_numpy(np.unique(fingerprints(texts)))
-        return cls(columns, text_column, rules, AttributeMix.of(attribute_ids), known)
+    @property
+    def attribute_columns(self) -> list[str]:
+        return [name for name in self.columns if name != self.text_column]
 
-    def in_corpus(self, hashes: np.ndarray) -> np.ndarray:
-        assert self.corpus_fingerprints is not None
-        known = self.corpus_fingerprints.numpy()
-        return known[np.searchsorted(known, hashes).clip(max=len(known) - 1)] == hashes
+    def read(self, source: Any, text_column: str | None = None, **options: Any) -> Rows:
+        """A table's text and whichever attribute columns it has, named and spelled as in training."""
+        options |= {"text_column": text_column or self.text_column, "optional_columns": self.attribute_columns}
+        (_, texts), *labels = read_rows(source, **options).items()
+        return Rows(texts, {name: apply_value_rules(self.value_rules, name, values) for name, values in labels})
 
-    def checksums(self) -> dict[str, Any]:
-        known = self.corpus_fingerprints
-        return {
-            "the columns": self.columns,
-            "the texts' checksum": None if known is None else zlib.crc32(known.numpy().data),
-        }
+    def checksums(self, texts: Sequence[str] | None = None) -> dict[str, Any]:
+        """Those by which resuming knows a run in format 1 again, of its own corpus or of `texts`."""
+        keys = self.secrets.hashes.get("fingerprints") if texts is None else np.unique(fingerprints(texts))
+        return {"the columns": self.columns, "the texts' checksum": None if keys is None else zlib.crc32(keys.data)}
 
     def describe(self) -> dict[str, Any]:
-        return {"columns": self.columns, "text_column": self.text_column, "value_rules": self.value_rules}
+        return {name: value for name, value in vars(self).items() if name != "mix"} | {
+            "secrets": self.secrets.describe()
+        }
 
     def save_tensors(self, folder: Path, shared: bool) -> None:
-        save_file({"combinations": self.mix.combinations.int(), "counts": self.mix.counts}, folder / MIX_FILE)
-        if self.corpus_fingerprints is not None and not shared:
-            save_file({"fingerprints": self.corpus_fingerprints}, folder / FINGERPRINT_FILE)
+        combinations, counts = self.mix.combinations.int().contiguous().numpy(), self.mix.counts.numpy()
+        save_file({"combinations": combinations, "counts": counts}, folder / MIX_FILE)
+        if self.secrets.hashes and not shared:
+            save_file(self.secrets.hashes, folder / PRIVATE_FILE)
 
     @classmethod
     def load(cls, folder: Path, description: dict[str, Any]) -> Self:
-        mix = load_file(folder / MIX_FILE)
-        known = load_file(folder / FINGERPRINT_FILE)["fingerprints"] if (folder / FINGERPRINT_FILE).exists() else None
-        combinations = mix["combinations"].to(torch.long)
-        return cls(**description, mix=AttributeMix(combinations, mix["counts"]), corpus_fingerprints=known)
+        mix = {name: from_numpy(values).long() for name, values in load_file(folder / MIX_FILE).items()}
+        hashes = load_file(folder / PRIVATE_FILE) if (folder / PRIVATE_FILE).exists() else {}
+        secrets = Secrets(**description.pop("secrets", {}), hashes=hashes)
+        return cls(**description, mix=AttributeMix(**mix), secrets=secrets)

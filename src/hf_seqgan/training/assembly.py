@@ -13,7 +13,7 @@ from transformers import PreTrainedConfig, PreTrainedTokenizerFast, set_seed
 
 from hf_seqgan.data.corpus import Corpus
 from hf_seqgan.data.survey import Survey, survey
-from hf_seqgan.data.tokenization import adopt_tokenizer, encode_split, hide_words
+from hf_seqgan.data.tokenization import adopt_tokenizer, decode_texts, encode_split, hide_words
 from hf_seqgan.data.tokenizer_settings import KINDS, TokenizerSettings
 from hf_seqgan.data.tokenizer_training import fit_tokenizer
 from hf_seqgan.errors import InputError
@@ -23,8 +23,10 @@ from hf_seqgan.models.discriminator import SeqGANDiscriminator
 from hf_seqgan.models.generator import SeqGANGenerator
 from hf_seqgan.models.language_model import adapt_tokenizer
 from hf_seqgan.models.loading import built, load_pretrained_discriminator, load_pretrained_generator, load_tokenizer
+from hf_seqgan.sampling.mix import AttributeMix
 from hf_seqgan.sampling.requests import encode_attributes
 from hf_seqgan.sampling.schema import Schema
+from hf_seqgan.sampling.secrets import Secrets
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
 from hf_seqgan.training.settings import ModelSettings
 from hf_seqgan.training.trainer import SeqGANTrainer
@@ -80,7 +82,10 @@ def assemble(
         **trainer_options,
     )
     columns, texts = corpus.splits["train"].column_names, train.texts + validation.texts
-    return trainer, Schema.of(columns, corpus.text_column, corpus.value_rules, texts, train_attributes)
+    openings = decode_texts(tokenizer, [ids for ids in train_ids if tokenizer.eos_token_id not in (None, ids[-1])])
+    mix, secrets = AttributeMix.of(train_attributes), Secrets.of(texts, tokenizing.min_word_rows, openings)
+    rules, types = corpus.value_rules, corpus.column_types
+    return trainer, Schema(columns, corpus.text_column, mix, secrets, rules, types, cut=bool(openings))
 
 
 def _tokenizer(

@@ -16,12 +16,15 @@ from torch.utils.data import Subset
 from transformers import PreTrainedConfig, PreTrainedTokenizerFast, TrainingArguments
 
 from hf_seqgan.data.tokenization import decode_texts
+from hf_seqgan.data.tokenizer_settings import TokenizerSettings
 from hf_seqgan.engine.phase import Batch
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.attributes import UNSTATED
 from hf_seqgan.models.protocols import Sequences
 from hf_seqgan.models.tokens import pad, token_mask
+from hf_seqgan.sampling.mix import AttributeMix
 from hf_seqgan.sampling.schema import Schema
+from hf_seqgan.sampling.secrets import Secrets
 
 MAX_VALIDATION_ROWS = 2000
 MAX_REFERENCE_ROWS = 20_000
@@ -88,7 +91,9 @@ class EncodedRows:
         attribute_ids = torch.tensor(self._attributes[0].to_pylist(), dtype=torch.long)
         if attribute_ids.shape[1] != len(config.attribute_names):
             attribute_ids = torch.full((1, len(config.attribute_names)), UNSTATED)
-        return Schema.of(["text", *config.attribute_names], "text", {}, texts, attribute_ids)
+        cut = any(config.eos_token_id not in (None, *ids[1:]) for ids in self._ids[0].to_pylist())
+        mix, secrets = AttributeMix.of(attribute_ids), Secrets.of(texts, TokenizerSettings.min_word_rows)
+        return Schema(["text", *config.attribute_names], "text", mix, secrets, cut=cut)
 
 
 def _column(dataset: Any, name: str) -> pa.ChunkedArray:

@@ -1,6 +1,7 @@
 """Exact draws from many softmax distributions, several times cheaper than `torch.multinomial`."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -30,12 +31,16 @@ class Categorical:
     top_k: int = 0
     top_p: float = 1.0
     rng: torch.Generator | None = None
+    bias: Callable[[Tensor], None] | None = None
+    """Changes the exponents in place. For each token a decoder shows it every state, in order, a chunk at a time."""
 
     def draw(self, exponents: Tensor, block: int, sources: Tensor) -> Tensor:
         """A token from each row that `sources` names, with a chance in proportion to 2 ** exponent.
 
         The width of `exponents` is a multiple of `block`, and they are overwritten.
         """
+        if self.bias:
+            self.bias(exponents)
         weights = exponents.exp2_()
         if 0 < self.top_k < weights.shape[1]:
             weights *= weights >= weights.topk(self.top_k, sorted=False).values.amin(1, keepdim=True)
