@@ -1,8 +1,9 @@
 """What a run records of its training. It is saved as JSON, and holds no text of the corpus and no path."""
 
-from typing import Any, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 Measures = dict[str, float]
+Grade = Literal["yes", "partly", "no", "unknown"]
 
 
 class Selection(TypedDict):
@@ -15,9 +16,27 @@ class Selection(TypedDict):
     steps: int
 
 
-class Figures(TypedDict):
-    """The report's numbers. docs/report.md explains them."""
+class PhaseRecord(TypedDict):
+    seconds: float
+    steps: int
+    stopped: str | None
+    """A sentence that says why the phase ended early."""
 
+
+class Answer(TypedDict):
+    question: str
+    grade: Grade
+    text: str
+    failing: list[list[str]]
+    """Each a column and one of its values, as in `unjudged`."""
+    unjudged: list[list[str]]
+
+
+class Figures(TypedDict):
+    """The report's numbers. docs/report.md explains them. Format 1 lacks the first two."""
+
+    answers: NotRequired[list[Answer]]
+    checks: NotRequired[dict[str, Any]]
     verdict: dict[str, Any]
     scores: dict[str, Measures]
     curves: dict[str, list[Measures]]
@@ -33,6 +52,7 @@ class RunInfo(TypedDict, total=False):
     """Checksums, by which resuming knows the data again."""
     rows: dict[str, int]
     selection: Selection | None
+    phases: dict[str, PhaseRecord]
     evaluation: Figures
     images: dict[str, int]
     held_out: Measures

@@ -34,7 +34,8 @@ def trained(tiny):
 
     def assess(mle, seqgan, max_samples=200, seed=0):
         train, validation = (Rows(rows["text"][:], {}) for rows in splits.values())
-        return Assessment(models[seqgan], models[mle], healthy.tokenizer, train, validation, None, max_samples, seed)
+        parts = models[seqgan], models[mle], healthy.tokenizer, healthy.schema
+        return Assessment(*parts, train, validation, None, max_samples, seed)
 
     return assess
 
@@ -59,9 +60,15 @@ def test_a_merely_cooled_generator_earns_no_credit(trained, seed):
 def test_a_healthy_mle_model_gets_one_curve_and_no_warning(trained):
     figures = trained("healthy", "healthy").figures
     assert figures["verdict"]["outcome"] == "skipped" and not figures["verdict"]["warnings"]
-    assert list(figures["curves"]) == ["mle"] and figures["scores"]["seqgan"] == figures["scores"]["mle"]
-    assert figures["curves"]["mle"][0]["self_bleu_4"] > figures["curves"]["mle"][-1]["self_bleu_4"]
+    assert list(figures["curves"]) == ["mle"] and list(figures["scores"]) == ["real", "mle"]
     assert "w1" not in json.dumps(figures)
+
+
+def test_copies_are_counted_before_and_after_the_filters(trained):
+    assessment = trained("copying", "copying")
+    safe, texts = assessment.figures["checks"]["safe"], [draft.text for draft in assessment.drafts["mle"]]
+    assert safe["raw"]["copies"] == sum(text in assessment.train.texts for text in texts) / len(texts) > 0.5
+    assert safe["filtered"]["copies"] == safe["real"]["copies"] == 0
 
 
 def test_the_table_equals_nltk_on_pools_of_one_size(trained):
@@ -71,8 +78,11 @@ def test_the_table_equals_nltk_on_pools_of_one_size(trained):
     def bleu(sample, others):
         return sentence_bleu(others, sample, smoothing_function=SmoothingFunction().method1)
 
-    for source, rows in (("mle", assessment.samples["mle"]), ("real", assessment.training)):
-        words, scores = [text.split() for text in rows.texts], assessment.figures["scores"][source]
+    for source, texts in (
+        ("mle", [draft.text for draft in assessment.drafts["mle"]]),
+        ("real", assessment.train.texts),
+    ):
+        words, scores = [text.split() for text in texts], assessment.figures["scores"][source]
         others = [[words[j] for j in range(len(words)) if j != i and j // 24 == i // 24] for i in range(len(words))]
         assert scores["bleu_4"] == pytest.approx(sum(bleu(sample, references) for sample in words) / len(words))
         assert scores["self_bleu_4"] == pytest.approx(sum(map(bleu, words, others)) / len(words))
@@ -83,5 +93,7 @@ def test_the_judge_knows_nothing_of_labels_that_the_generator_learned_by_heart(t
     rows = {"text": sentences(400, words=60), "label": rng.choices("abc", k=400)}
     settings = {"validation_share": 0.8, "num_train_epochs": 100, "hidden_size": 64, "keep": "last", "dropout": 0}
     settings |= {"adversarial_steps": 0, "discriminator_steps": 0, "num_eval_samples": 200}
-    scores = SeqGAN.fit(rows, attribute_columns=["label"], **tiny | settings).info["evaluation"]["scores"]["mle"]
+    figures = SeqGAN.fit(rows, attribute_columns=["label"], **tiny | settings).info["evaluation"]
+    assert [answer["grade"] for answer in figures["answers"][:2]] == ["unknown", "unknown"]
+    scores = figures["scores"]["mle"]
     assert scores["copy_rate"] > 0.5 and scores["label_accuracy"] == pytest.approx(1 / 3, abs=0.15)

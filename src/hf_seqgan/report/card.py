@@ -10,7 +10,8 @@ from huggingface_hub import ModelCard, ModelCardData
 
 from hf_seqgan.models.attributes import attribute_line
 from hf_seqgan.records import RunInfo
-from hf_seqgan.report.table import SOURCES, side_by_side
+from hf_seqgan.report import table
+from hf_seqgan.report.answers import headline
 
 TEMPLATES = Path(__file__).parent / "templates"
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
@@ -22,7 +23,7 @@ def text_card(
     """`name` is the run's Hub repository; without one, the examples run inside its folder."""
     base = info.get("settings", {}).get("generator_model")
     request = {column: max(values, key=bool) for column, values in list(attributes.items())[: None if base else 1]}
-    tags = ["seqgan", "gan", "synthetic-data"]
+    tags, figures, selection = ["seqgan", "gan", "synthetic-data"], info.get("evaluation"), info.get("selection")
     return _card(
         "text_card.md",
         ModelCardData(
@@ -35,8 +36,10 @@ def text_card(
         shell_name=shlex.quote(name or "."),
         request=request,
         prompt=[attribute_line(*item) for item in request.items()] if base else None,
-        sources=SOURCES,
-        lines=side_by_side(info["evaluation"]["scores"]) if "evaluation" in info else [],
+        adversarial="seqgan" in figures["curves"] if figures else selection and selection["kept_step"],
+        figures=figures,
+        headline=headline,
+        table=table,
     )
 
 

@@ -63,7 +63,7 @@ class Chart:
 def tradeoff_charts(figures: Mapping[str, Any]) -> list[Chart]:
     real, charts = figures["scores"]["real"], []
     for key, title in (("bleu_4", "BLEU-4"), ("label_accuracy", "Label accuracy")):
-        if key in real:
+        if key in real and len(figures["curves"]["mle"]) > 1:
             series = {SOURCES["real"]: [Point(real["self_bleu_4"], real[key])]} | {
                 SOURCES[name]: [Point(at["self_bleu_4"], at[key], f"{at['temperature']:g}") for at in curve]
                 for name, curve in figures["curves"].items()

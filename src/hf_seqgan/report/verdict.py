@@ -29,7 +29,7 @@ _HEADLINES = {
     "unchanged": "The adversarial phase changed nothing: the generator is the MLE model.",
     "collapsed": "The adversarial phase collapsed the generator.",
     "copying": "The adversarial phase made the generator copy its training text.",
-    "unknown": "There is too little validation text to tell what the adversarial phase did.",
+    "unknown": "There is too little held-out text to tell what the adversarial phase did.",
     "narrower": "The adversarial phase made the text less varied than MLE's at any temperature tried.",
     "wider": "The adversarial phase made the text more scattered than MLE's at any temperature tried.",
     "better": "The adversarial phase helped: at equal diversity, SeqGAN beats MLE in {gains}.",
@@ -46,7 +46,7 @@ def judge_run(
     protocol: Mapping[str, Any],
 ) -> dict[str, Any]:
     """`curves` has no `seqgan` if the generator is the MLE model."""
-    real, seqgan = scores["real"], scores["seqgan"]
+    real, seqgan = scores["real"], scores.get("seqgan", scores["mle"])
     faults = {name: _faults(scores[name], real, protocol["corpus_repeat_rate"]) for name in curves}
     new_faults = [fault for fault in faults.get("seqgan", ()) if fault not in faults["mle"]]
     enough = protocol["num_references"] >= MIN_REFERENCES
@@ -68,7 +68,7 @@ def judge_run(
     details = _selection_details(selection) + (_comparison(scores, matched) if "seqgan" in curves else [])
     if not enough:
         details.append(
-            f"These figures are rough: a verdict takes {MIN_REFERENCES} validation rows, and there are "
+            f"BLEU, NLL and a verdict take {MIN_REFERENCES} held-out rows, and there are "
             f"{protocol['num_references']}. A larger validation_share gives more."
         )
     elif seqgan["bleu_4"] < real["bleu_4"] / 2:
@@ -113,12 +113,13 @@ def at_equal_diversity(curve: Sequence[Scores], point: Scores) -> dict[str, dict
 
 def _faults(own: Scores, real: Scores, corpus_repeat_rate: float) -> dict[str, str]:
     faults = {}
-    if max(own[key] - real[key] for key in ("copy_rate", "near_copy_rate")) > COPY_EXCESS:
+    if max(own[key] - real.get(key, 0) for key in ("copy_rate", "near_copy_rate")) > COPY_EXCESS:
         faults["copying"] = (
             f"copies its training text: {own['copy_rate']:.0%} of its samples are copies and "
-            f"{own['near_copy_rate']:.0%} are at least near copies, against {real['copy_rate']:.0%} and "
-            f"{real['near_copy_rate']:.0%} of held-out real text."
+            f"{own['near_copy_rate']:.0%} are at least near copies, before the filters."
         )
+        if "near_copy_rate" in real:
+            faults["copying"] += f" Of held-out real text, {real['near_copy_rate']:.0%} are near copies."
         if corpus_repeat_rate >= 0.05:
             faults["copying"] += f" Within the corpus, {corpus_repeat_rate:.0%} of the rows repeat another."
     excess = own["self_bleu_4"] - real["self_bleu_4"]
