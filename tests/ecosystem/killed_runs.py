@@ -47,5 +47,6 @@ for number in range(int(sys.argv[1])):
     process.join()
     left = sorted(path.name for path in folder.glob("*"))
     start(folder).join()
-    outcomes.append({"left": left, "same": weights(folder) == weights(Path("unbroken"))})
+    tidy = {path.name for path in folder.glob("*")} == {path.name for path in Path("unbroken").glob("*")}
+    outcomes.append({"left": left, "tidy": tidy, "same": weights(folder) == weights(Path("unbroken"))})
 print(json.dumps(outcomes))

@@ -24,8 +24,9 @@ class Hub(BaseHTTPRequestHandler):
         name, rest = re.match(r"(?:/api/models)?/([^/]+/[^/]+?)(?:\.git)?(/.*|)$", path).groups()
         files = server.repos.get(name)
         if path == "/api/repos/create":
-            name = "{organization}/{name}".format(**json.loads(body))
-            server.repos.setdefault(name, {})
+            asked = json.loads(body)
+            server.repos.setdefault(name := f"{asked['organization'] or 'me'}/{asked['name']}", {})
+            server.private.setdefault(name, asked.get("visibility") == "private")
             return self.send({"url": f"{server.url}/{name}"})
         if path == "/api/validate-yaml":
             return self.send({"errors": [], "warnings": []})
@@ -49,19 +50,22 @@ class Hub(BaseHTTPRequestHandler):
         if rest.startswith("/commit/"):
             server.commits[name] = rest.removeprefix("/commit/"), json.loads(body.splitlines()[0])["value"]["summary"]
             for value in (line["value"] for line in map(json.loads, body.splitlines()) if "path" in line["value"]):
-                files[value["path"]] = (
-                    server.blobs[value["oid"]] if "oid" in value else base64.b64decode(value["content"])
-                )
+                if "oid" in value or "content" in value:
+                    files[value["path"]] = server.blobs.get(value.get("oid")) or base64.b64decode(value["content"])
+                else:
+                    del files[value["path"]]
             return self.send({"commitUrl": f"{server.url}/{name}/commit/{COMMIT}", "commitOid": COMMIT})
         if rest.startswith("/tree/"):
             inside = "/".join(rest.split("/")[3:])
             entries = [{"type": "file", "path": f, "size": len(files[f]), "oid": digest(files[f])} for f in files]
             return self.send([entry for entry in entries if entry["path"].startswith(inside)])
         if rest.startswith("/resolve/"):
+            server.fetched.add(path)
             if (content := files.get(rest.split("/", 3)[3])) is None:
                 return self.send({}, 404, {"X-Error-Code": "EntryNotFound"})
             return self.send(content, 200, {"ETag": f'"{digest(content)}"'})
-        return self.send({"id": name, "sha": COMMIT, "siblings": [{"rfilename": file} for file in files]})
+        siblings = [{"rfilename": file} for file in files]
+        return self.send({"id": name, "sha": COMMIT, "private": server.private.get(name, False), "siblings": siblings})
 
     do_GET = do_HEAD = do_POST = do_PUT = answer
 
@@ -84,14 +88,27 @@ def digest(content):
 
 PUSH = """
 import json, sys
-from hf_seqgan import SeqGAN, SeqGANTrainer, SeqGANTrainingArguments
+from hf_seqgan import InputError, SeqGAN, SeqGANTrainer, SeqGANTrainingArguments
 gan = SeqGAN.from_pretrained(sys.argv[1])
-gan.push_to_hub("me/run")
+gan.push_to_hub("run")
+gan.push_to_hub("me/published", private=False)
 gan.push_to_hub("me/judge", model="discriminator")
 rows = [{"input_ids": [1, 5, 2]}]
 args = SeqGANTrainingArguments(output_dir=sys.argv[1], hub_model_id="me/trainer", hub_revision="next")
 SeqGANTrainer(gan.generator, gan.discriminator, args, train_dataset=rows, eval_dataset=rows).push_to_hub("v2")
-print(json.dumps(SeqGAN.from_pretrained("me/run").sample(5, seed=0)[:]))
+refusals = []
+for attempt in (
+    lambda: gan.push_to_hub("me/public"),
+    lambda: gan.push_to_hub("me/run", model="discriminator"),
+    lambda: gan.push_to_hub("me/judge"),
+    lambda: SeqGAN.from_pretrained("me/public"),
+    lambda: SeqGAN.from_pretrained("me/run", revison="main"),
+):
+    try:
+        attempt()
+    except InputError as error:
+        refusals.append(str(error))
+print(json.dumps([SeqGAN.from_pretrained("me/run", trust_remote_code=True).sample(5, seed=0)[:], refusals]))
 """
 USE = """
 import json, sys
@@ -110,9 +127,12 @@ print(json.dumps([texts, {r["label"]: r["score"] for r in judge(["Today the soup
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory, run_folder):
     folder = tmp_path_factory.mktemp("hub")
-    (shutil.copytree(run_folder, folder / "run") / "private.txt").write_text("secret")
+    (shutil.copytree(run_folder, folder / "run") / "private.txt").write_text("top secret")
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.url, server.repos, server.blobs, server.commits = f"http://127.0.0.1:{server.server_port}", {}, {}, {}
+        server.private, server.fetched = {"me/public": False}, set()
+        server.repos["me/public"] = {"config.json": b"{}", "model.safetensors": b"large"}
+        server.repos["me/published"] = {"run_config.json": b"{}", "mle/stale.json": b"{}", "notes.md": b"mine"}
         threading.Thread(target=server.serve_forever, daemon=True).start()
         env = {
             "HF_ENDPOINT": server.url,
@@ -129,13 +149,33 @@ def hub(tmp_path_factory, run_folder):
             return json.loads(result.stdout.splitlines()[-1])
 
         server.python, server.folder = python, folder
-        server.samples = python(PUSH, str(folder / "run"))
+        server.samples, server.refusals = python(PUSH, str(folder / "run"))
         yield server
         server.shutdown()
 
 
-def test_a_pushed_run_samples_as_the_local_one(hub, gan):
-    assert hub.samples == gan.sample(5, seed=0)[:]
+def test_a_pushed_run_samples_as_the_local_one_without_its_filters(hub, gan):
+    assert hub.samples == gan.sample(5, raw=True, seed=0)[:]
+
+
+def test_a_push_is_private_unless_it_says_otherwise(hub):
+    assert hub.private == {
+        "me/run": True,
+        "me/judge": True,
+        "me/trainer": True,
+        "me/published": False,
+        "me/public": False,
+    }
+    assert "from_pretrained('me/run')" in hub.repos["me/run"]["README.md"].decode()
+    assert {"notes.md", "mle/config.json"} <= hub.repos["me/published"].keys() and "mle/stale.json" not in hub.repos[
+        "me/published"
+    ]
+
+
+def test_what_would_leak_or_ruin_a_repository_is_refused(hub):
+    causes = ["is public", "holds a whole run", "holds a model that is no run", "not a finished run", "mean revision"]
+    assert all(cause in refusal for cause, refusal in zip(causes, hub.refusals, strict=True))
+    assert "me/public" not in hub.commits and not any("me/public" in p and "safetensors" in p for p in hub.fetched)
 
 
 def test_the_trainer_takes_a_commit_message_first_and_honours_its_revision(hub):
@@ -147,7 +187,7 @@ def test_nothing_private_is_uploaded(hub, reviews):
     assert "discriminator/model.safetensors" in hub.repos["me/trainer"]
     for name, content in (item for files in hub.repos.values() for item in files.items()):
         assert name.endswith((".json", ".safetensors", ".py", ".md")) and not re.search("fingerprint|report", name)
-        assert not any(text.encode() in content for text in ("secret", str(hub.folder.parent), *reviews["review"]))
+        assert not any(text.encode() in content for text in ("top secret", str(hub.folder.parent), *reviews["review"]))
 
 
 def test_pipelines_and_the_cards_code_work_without_the_package(hub, gan):

@@ -48,6 +48,7 @@ def workplace(table, tiny, stock_models, tmp_path, monkeypatch):
     for name in ("samples.txt", "test.txt", "candidates.txt", "coco/train.txt", "coco/test.txt"):
         Path(name).write_text("\n".join(table.text[:60]))
     table.to_excel("pupils.xlsx", index=False)
+    table.assign(text=table.text.where(table.index > 4)).to_excel("orders.xlsx", index=False)
     table[["topic"]][:5].to_csv("wanted.csv", index=False)
     for name, kind in (("distilbert/distilgpt2", "causal"), ("sentence-transformers/all-MiniLM-L6-v2", "encoder")):
         shutil.copytree(stock_models / kind, name)
@@ -61,7 +62,7 @@ def workplace(table, tiny, stock_models, tmp_path, monkeypatch):
     small = tiny | {"num_train_epochs": 1, "adversarial_steps": 1, "discriminator_steps": 1, "num_evaluations": 1}
     monkeypatch.setattr(fitting, "fit", lambda *given, **more: fit(*given[:2], given[2] | small, **more))
     monkeypatch.setattr(fitting, "builtin_rows", lambda: builtin_rows(200))
-    monkeypatch.setattr(hub, "push", lambda save, name, **_: save(Path(name)))
+    monkeypatch.setattr(hub, "push", lambda save, name, **_: save(Path(name), name))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

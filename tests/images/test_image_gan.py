@@ -113,7 +113,8 @@ def test_bad_requests_name_their_cause(saved, noise_folder, tmp_path):
 
 def test_only_the_runs_own_files_are_uploaded(saved, monkeypatch):
     uploaded = set()
-    monkeypatch.setattr(HfApi, "create_repo", mock.Mock())
+    for name in ("create_repo", "repo_info", "list_repo_files"):
+        monkeypatch.setattr(HfApi, name, mock.MagicMock())
     upload = mock.Mock(
         side_effect=lambda folder_path, **_: uploaded.update(files_in(Path(folder_path))) or mock.DEFAULT
     )

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from hf_seqgan.errors import InputError, TrainingError
-from hf_seqgan.storage.hub import download
+from hf_seqgan.storage.hub import RUN_CONFIG, download
 
-FORMAT_VERSION = 1
-RUN_CONFIG = "run_config.json"
+FORMAT_VERSION = 2
+_SAVING = ".saving-"
 _MOVING = ".moving"
 """Says that the run's files in this folder come from a save that was cut short."""
 _WRITTEN = (
@@ -35,7 +35,7 @@ def claim(folder: Path, resume: bool = False) -> None:
     unfinished = any(folder.glob("checkpoint-*"))
     if unfinished and not resume:
         raise InputError(f"{folder} already holds a run. Choose another folder, or resume_from_checkpoint.")
-    if not (resume and (folder / _MOVING).exists()):
+    if not _cut_short(folder):
         for taken in itertools.chain.from_iterable(map(folder.glob, _WRITTEN)):
             raise InputError(f"{folder} already holds a run or a file named {taken.name}. Choose another folder.")
     try:
@@ -69,17 +69,14 @@ def writing(folder: Path, kind: str, config: Mapping[str, Any], resume: bool, re
     if not replace:
         claim(folder, resume)
     try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".saving-") as scratch, without_bars():
-            yield (staged := Path(scratch))
+        with _staging(folder) as staged, without_bars():
+            yield staged
             files = sorted(file for file in staged.rglob("*") if file.is_file())
             checksums = {f.relative_to(staged).as_posix(): _sha256(f) for f in files if f.suffix == ".safetensors"}
             header = {"format_version": FORMAT_VERSION, "kind": kind, "checksums": checksums}
             write_json(staged / RUN_CONFIG, header | dict(config))
             for file in files:
-                if (
-                    not (replace or (folder / _MOVING).exists())
-                    and (taken := folder / file.relative_to(staged)).exists()
-                ):
+                if not (replace or _cut_short(folder)) and (taken := folder / file.relative_to(staged)).exists():
                     raise InputError(f"{taken} exists already. Choose another folder.")
             (folder / _MOVING).touch()
             for file in [*files, staged / RUN_CONFIG]:
@@ -87,9 +84,24 @@ def writing(folder: Path, kind: str, config: Mapping[str, Any], resume: bool, re
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copymode(staged / RUN_CONFIG, file)  # safetensors writes files that only their owner can read.
                 file.replace(target)
-            (folder / _MOVING).unlink()
+        tidy(folder)
     except (OSError, SafetensorError) as error:
         raise TrainingError(f"Could not save the run in {folder}: is the disk full? ({error})") from error
+
+
+def add_files(folder: Path, contents: Mapping[str, str]) -> None:
+    """Each file appears whole or not at all."""
+    with _staging(folder) as staged:
+        for name, content in contents.items():
+            (staged / name).write_text(content, encoding="utf-8")
+            (staged / name).replace(folder / name)
+
+
+def tidy(folder: Path) -> None:
+    """Remove what saves that were killed have left beside a finished run."""
+    (folder / _MOVING).unlink(missing_ok=True)
+    for staged in folder.glob(f"{_SAVING}*"):
+        shutil.rmtree(staged, ignore_errors=True)
 
 
 @contextlib.contextmanager
@@ -143,6 +155,16 @@ def open_run(source: str | Path, kind: str | None = None, **hub_options: Any) ->
 
 def write_json(file: Path, value: object) -> None:
     file.write_text(json.dumps(value, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+
+
+def _cut_short(folder: Path) -> bool:
+    return (folder / _MOVING).exists() and not (folder / RUN_CONFIG).exists()
+
+
+@contextlib.contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(dir=folder, prefix=_SAVING) as scratch:
+        yield Path(scratch)
 
 
 def _sha256(file: Path) -> str:

@@ -33,9 +33,9 @@ class Run(ABC):
         """Write the run into a folder that holds no other."""
         self.write(Path(folder).expanduser())
 
-    def push_to_hub(self, repo_id: str, *, private: bool | None = None, token: str | None = None, **commit: Any) -> str:
-        """Upload the models and the card. `commit` may give a `revision` and a `commit_message`."""
-        return hub.push(lambda folder: self.write(folder, repo_id), repo_id, private=private, token=token, **commit)
+    def push_to_hub(self, repo_id: str, *, private: bool | None = True, token: str | None = None, **commit: Any) -> str:
+        """Upload the models and the card, privately. `commit` may give a `revision` and a `commit_message`."""
+        return hub.push(self.write, repo_id, private=private, token=token, **commit)
 
     def write(self, folder: Path, hub_name: str | None = None, resume: bool = False, replace: bool = False) -> None:
         """With a `hub_name`, write only what may be shared. `resume` allows checkpoints, and `replace` a run."""
