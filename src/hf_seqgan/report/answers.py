@@ -79,6 +79,8 @@ def _faithful(found: Measures, values: Sequence[Mapping[str, Any]], num_heldout:
     for entry in values:
         if entry["grade"] != "yes" and (entry["grade"] == "no" or result["grade"] != "unknown"):
             result["failing" if entry["grade"] == "no" else "unjudged"].append([entry["column"], entry["value"]])
+    if result["unjudged"]:
+        result["text"] += f" It cannot judge {len(result['unjudged']):,} of the {len(values):,} values."
     if result["failing"] and result["grade"] != "no":
         result["grade"] = "partly"
     return result

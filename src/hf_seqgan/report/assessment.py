@@ -194,8 +194,8 @@ class Assessment:
 def _describe(protocol: dict[str, Any]) -> list[str]:
     sentences = [
         "Each generator wrote {num_samples:,} samples at temperature 1, with no filter. Scores count {units}.",
-        "BLEU is against {num_references:,} held-out rows, and Self-BLEU and different texts are within pools of "
-        "{pool_size:,}.",
+        *["BLEU is against {num_references:,} held-out rows."] * (protocol["num_references"] >= MIN_REFERENCES),
+        "Self-BLEU and different texts are within pools of {pool_size:,}.",
         "Real text is training rows, but held-out rows for copies; these have no exact copy by construction.",
         "The held-out rows also chose the saved models, so test on other rows before you publish a figure.",
     ]

@@ -8,13 +8,13 @@ from hf_seqgan.records import Figures, RunInfo
 SOURCES = {"real": "Real text", "mle": "MLE", "seqgan": "SeqGAN"}
 _STAGES = {"real": "Held-out text", "raw": "Raw generator", "filtered": "After the filters"}
 _PHASES = {"mle": "MLE", "discriminator": "Discriminator", "adversarial": "Adversarial"}
-_COPIES = ("Copies", ".1%", "Equal to a training text but for spacing, and for case in words")
+_COPIES = ("Copies", ".1%", "The same as a training text")
 _NEAR_COPIES = ("Near copies", ".1%", "At most one word or symbol from a training text")
 _LEAKS = {
     "copies": _COPIES,
     "near_copies": _NEAR_COPIES,
-    "passages": ("Long passages", ".1%", "Holds one that stands in few texts of the corpus"),
-    "words": ("Rare words", ".1%", "Holds one that stands in few texts of the corpus"),
+    "passages": ("Long passages", ".1%", "A long stretch that few texts of the corpus have"),
+    "words": ("Rare words", ".1%", "A word in fewer than min_word_rows texts"),
     "unfinished": ("Unfinished", ".1%", "Reached the length limit before its end"),
 }
 _MEASURES = {

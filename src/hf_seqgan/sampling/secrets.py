@@ -41,19 +41,21 @@ class Secrets:
     def of(cls, texts: Sequence[str], min_rows: int, openings: Sequence[str] = (), parent: Self | None = None) -> Self:
         """`openings` are what `max_length` left of cut texts. The corpus of a `parent` run counts as a part of this."""
         known = parent.hashes if parent else {}
-        secrets = cls(parent.cased if parent and known else not has_words(texts), min_rows)
-        keys, first = np.unique(fingerprints(texts, secrets.cased), return_index=True)
-        every = [keys, fingerprints(openings, secrets.cased), known.get("fingerprints", keys)]
-        counted = np.isin(keys, known["fingerprints"] if "words" in known else [])
-        new = [texts[row] for row in first[~counted].tolist()]
-        inherited = [parent.passage_length] if parent and "words" in known else []
+        cased = parent.cased if parent and known else not has_words(texts)
+        keys, first = np.unique(fingerprints(texts, cased), return_index=True)
+        every = np.unique(np.concatenate([keys, fingerprints(openings, cased), known.get("fingerprints", keys)]))
+
+        def counted(length: int, rows: np.ndarray) -> Self:
+            secrets = cls(cased, min_rows, length)
+            secrets.hashes = {"fingerprints": every} | secrets._counts([texts[row] for row in rows.tolist()], known)
+            return secrets
+
+        if parent and "words" in known:
+            return counted(parent.passage_length, first[~np.isin(keys, known["fingerprints"])])
         # In long texts from a few templates, short passages meet by chance, and no sample would pass.
-        lengths = inherited or [factor * _usual_length(texts, secrets.cased) for factor in (1, 2, 4, 1)]
-        for tries, secrets.passage_length in enumerate(lengths, start=1):
-            secrets.hashes = {"fingerprints": np.unique(np.concatenate(every))} | secrets._counted(new, known)
-            if tries == len(lengths) or secrets.find(sample_of(new), own=True)["passages"].mean() < 0.5:
-                break
-        return secrets
+        usual = counted(_usual_length(texts, cased), first)
+        choices = chain([usual], (counted(factor * usual.passage_length, first) for factor in (2, 4)))
+        return next((secrets for secrets in choices if not secrets._is_templated(sample_of(texts))), usual)
 
     def describe(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "hashes"}
@@ -71,15 +73,21 @@ class Secrets:
             found["copies"] = self.copies(texts)
         if "words" in self.hashes:
             chunks = [
-                (self._with_passages(units, own), self._with_rare_words(units, own)) for units in self._units(texts)
+                (self._passage_shares(units, own) > 0, self._with_rare_words(units, own))
+                for units in self._units(texts)
             ]
             found["passages"], found["words"] = np.concatenate(chunks, axis=1)
         return found
 
-    def _with_passages(self, units: Units, own: bool) -> np.ndarray:
+    def _is_templated(self, texts: Sequence[str]) -> bool:
+        """Whether nine in ten of the corpus's texts have a tenth of their passages in common with a few others."""
+        return bool(np.quantile(self._passage_shares(next(self._units(texts)), own=True), 0.1) > 0.1)
+
+    def _passage_shares(self, units: Units, own: bool) -> np.ndarray:
         rows, keys = _windows(units, self.passage_length)
         others = self._rows_with("passages", keys) - own
-        return np.isin(np.arange(len(units)), rows[(others > 0) & (others < max(2, self.min_rows))])
+        rare = (others > 0) & (others < max(2, self.min_rows))
+        return np.bincount(rows, rare, len(units)) / np.bincount(rows, minlength=len(units)).clip(min=1)
 
     def _with_rare_words(self, units: Units, own: bool) -> np.ndarray:
         def rare(words: list[str]) -> tuple[set[str], set[str]]:
@@ -99,7 +107,7 @@ class Secrets:
         rows[places >= 0] = self.hashes[f"{kind}_rows"][places[places >= 0]]
         return rows
 
-    def _counted(self, texts: Sequence[str], known: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    def _counts(self, texts: Sequence[str], known: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         nothing, counts = np.zeros(0, np.int64), {}
         keys = {kind: [known.get(kind, nothing).repeat(known.get(f"{kind}_rows", nothing))] for kind in _KINDS}
         for units in self._units(texts):

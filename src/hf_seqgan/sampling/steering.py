@@ -40,7 +40,7 @@ class Steering:
             pieces
         )
         spelled = [(i, ids) for i, phrase in enumerate(phrases) for ids in _spellings(tokenizer, phrase, spaced)]
-        self.owners, spellings = map(list, zip(*spelled or [(0, [0])], strict=True))  # No tensor may be empty.
+        self.owners, spellings = map(list, zip(*spelled or [(0, (0,))], strict=True))  # No tensor may be empty.
         self.related = torch.from_numpy(np.equal.outer(self.owners, self.owners)).float().to(device)  # (S, S)
         self.tokens = F.pad(pad(spellings, 0), (0, 1)).to(device)  # (S, L + 1)
         self.lengths = torch.tensor(list(map(len, spellings)), device=device)
