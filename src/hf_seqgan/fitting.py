@@ -70,9 +70,10 @@ def fit(run_class: type[Run], source: Any, settings: Mapping[str, Any], temporar
     info = RunInfo(settings=used, given_settings=sorted(given & used.keys()), data=data)
     folder, schema.unit = Path(args.output_dir), reading.unit
     if run := job.finished_run(run_class, args, info, data):
+        if args.should_save:
+            folders.tidy(folder)
         # Only the same rows, split in the same way, can be measured again. Format 1 does not record them.
         if args.should_save and "data" in run.info and not (folder / PAGE).exists():
-            folders.tidy(folder)
             checkpoints.remove_all(folder)
             _report(run, _measure(run, train, validation, args), [], folder)
         return run

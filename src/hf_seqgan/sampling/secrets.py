@@ -21,6 +21,7 @@ MIN_PART, CODE_SLICE = 5, 8
 MAX_WORD = 24
 _KINDS = ("words", "passages")
 _CHUNK = 10_000
+_JOINER = regex.compile(JOINER)
 _MULTIPLIER = np.int64(6364136223846793005)
 
 Units = list[list[str]]
@@ -147,7 +148,7 @@ def _windows(units: Units, length: int) -> tuple[np.ndarray, np.ndarray]:
 @functools.lru_cache(2**16)
 def _with_parts(word: str) -> tuple[int, ...]:
     """The hashes of a word of the corpus, of the name before its 's, and of the stretches of a long code."""
-    parts = [part for part in regex.split(JOINER, word) if len(part) >= MIN_PART or part.isalpha()]
+    parts = [part for part in _JOINER.split(word) if len(part) >= MIN_PART or part.isalpha()]
     starts = range(len(word) - CODE_SLICE + 1) if regex.search(r"\d", word) else ()
     return tuple(map(_hash, {word, *parts, *(word[start : start + CODE_SLICE] for start in starts)}))
 
@@ -155,7 +156,7 @@ def _with_parts(word: str) -> tuple[int, ...]:
 def _insides(word: str) -> set[str]:
     sizes = range(MIN_PART, MAX_WORD + 1)
     stretches = (word[start : start + size] for size in sizes for start in range(len(word) - size + 1))
-    return {*filter(str.isalpha, regex.split(JOINER, word)), *stretches}
+    return {*filter(str.isalpha, _JOINER.split(word)), *stretches}
 
 
 @functools.lru_cache(2**16)
