@@ -67,7 +67,7 @@ def test_sample_prints_what_python_returns(cli, run_folder, gan):
 
 def test_sample_reads_requests_in_the_given_encoding(cli, run_folder, tmp_path):
     (tmp_path / "wanted.csv").write_bytes("dish;für\nsoup;Zoë\npizza;André\n".encode("cp1252"))
-    code, out, _ = cli("sample", run_folder, "--requests", "wanted.csv", "--encoding", "cp1252")
+    code, out, _ = cli("sample", run_folder, "--requests", "wanted.csv", "--encoding", "cp1252", "--seed", 0)
     assert code == 0 and [row["dish"] for row in csv.DictReader(io.StringIO(out))] == ["soup", "pizza"]
 
 

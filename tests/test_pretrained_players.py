@@ -67,8 +67,8 @@ def test_any_pair_of_players_trains_saves_and_reloads(choice, stock_models, revi
     )
     trained = SeqGAN.fit(reviews, text_column="review", attribute_columns=["Stars"], output_dir=tmp_path, **settings)
     loaded = SeqGAN.from_pretrained(tmp_path)
-    rows = loaded.sample(40, attributes={"Stars": 5}, temperature=0.5, seed=0)
-    assert rows[:] == trained.sample(40, attributes={"Stars": 5}, temperature=0.5, seed=0)[:]
+    rows = loaded.sample(40, attributes={"Stars": 5}, temperature=0.5, raw=True, seed=0)
+    assert rows[:] == trained.sample(40, attributes={"Stars": 5}, temperature=0.5, raw=True, seed=0)[:]
     assert loaded.score(rows) == pytest.approx(trained.score(rows), abs=1e-5)
     assert not any(str(stock_models).encode() in file.read_bytes() for file in tmp_path.rglob("*.*"))
     if "num_train_epochs" not in choice:
@@ -84,7 +84,7 @@ def test_a_pretrained_discriminator_scores_words_that_the_generator_lacks(stock_
     piped = hf.pipeline("text-classification", str(tmp_path / "discriminator"), top_k=None)(texts)
     expected = [next(item["score"] for item in result if item["label"] == "real") for result in piped]
     assert gan.score(texts) == pytest.approx(expected, abs=1e-6) and len(set(gan.score(texts))) == 3
-    assert len(gan.sample(5, candidates=3)) == 5
+    assert len(gan.sample(5, candidates=3, raw=True)) == 5
 
 
 @pytest.mark.parametrize(("steps", "shares"), [(1, [1]), (6, [1 / 3, 2 / 3, 4 / 6, 3 / 6, 2 / 6, 1 / 6])])
@@ -171,5 +171,7 @@ def test_distilgpt2_learns_its_attributes_against_minilm(reviews, tmp_path, lora
         num_eval_samples=8,
     )
     gan.save_pretrained(tmp_path)
-    texts = SeqGAN.from_pretrained(tmp_path).sample(20, attributes={"dish": "salad"}, top_k=5, seed=0)["review"]
+    texts = SeqGAN.from_pretrained(tmp_path).sample(20, attributes={"dish": "salad"}, top_k=5, raw=True, seed=0)[
+        "review"
+    ]
     assert sum("the salad was" in text for text in texts) > 14

@@ -36,21 +36,23 @@ def test_with_nothing_fixed_rows_follow_the_datas_mix(gan):
 
 def test_a_seed_repeats_samples_and_no_seed_does_not(gan):
     assert gan.sample(20, seed=1)[:] == gan.sample(20, seed=1)[:] != gan.sample(20, seed=2)[:]
-    assert gan.sample(20)[:] != gan.sample(20)[:]
+    assert gan.sample(20, raw=True)[:] != gan.sample(20, raw=True)[:]
 
 
 def test_balance_gives_equal_shares(gan):
-    assert set(Counter(gan.sample(90, balance="dish")["dish"]).values()) == {30}
+    assert set(Counter(gan.sample(90, balance="dish", seed=0)["dish"]).values()) == {30}
 
 
 def test_requests_come_back_in_order_even_for_an_unseen_combination(gan, tmp_path):
     (tmp_path / "wanted.csv").write_text("DISH;stars\nsoup;5\npizza;1\nsoup;\n")
-    rows = gan.sample(requests=tmp_path / "wanted.csv")
+    rows = gan.sample(requests=tmp_path / "wanted.csv", seed=0)
     assert (rows["dish"][:], rows["Stars"][:]) == (["soup", "pizza", "soup"], ["5", "1", "1"])
 
 
 def test_samples_begin_with_the_prompt(gan):
-    assert all(text.startswith("Honestly, the soup") for text in gan.sample(9, prompt="Honestly, the soup")["review"])
+    assert all(
+        text.startswith("Honestly, the soup") for text in gan.sample(9, prompt="Honestly, the soup", seed=0)["review"]
+    )
 
 
 def test_filters_hold_and_report_their_shortfall(gan, reviews, caplog):
@@ -168,7 +170,7 @@ def test_every_method_that_reads_a_file_takes_its_encoding(gan, tmp_path):
     lines = ["review;Stars", *(f"{text};1" for text in rows["review"])]
     (file := tmp_path / "rows.csv").write_text("\n".join(lines), encoding="cp1252")
     assert gan.nll(file, encoding="cp1252") == gan.evaluate(file, encoding="cp1252")["heldout_nll"] == gan.nll(rows)
-    assert gan.sample(requests=file, encoding="cp1252")["Stars"] == ["1", "1"]
+    assert gan.sample(requests=file, encoding="cp1252", seed=0)["Stars"] == ["1", "1"]
 
 
 def test_a_newer_format_is_refused(run_folder, tmp_path):

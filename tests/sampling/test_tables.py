@@ -116,7 +116,10 @@ def test_a_text_column_without_any_text_is_filled(shop):
     ("call", "message"),
     [
         (lambda gan: gan.fill({"review": ["", ""], "stars": [1, 2]}), "Unknown stars '2'"),
-        (lambda gan: gan.fill({"review": ["", ""], "stars": [1, 1]}, unique=True, top_k=1), "every row.*stars=1"),
+        (
+            lambda gan: gan.fill([orders(1)[0] | {"review": "", "stars": 1}] * 2, unique=True, top_k=1, raw=True),
+            "every row.*stars=1",
+        ),
         (lambda gan: gan.top_up(orders(9), "id"), "Unknown attribute 'id'"),
         (lambda gan: gan.top_up([row | {"synthetic": 7} for row in orders(9)], "stars"), "Rename"),
     ],
