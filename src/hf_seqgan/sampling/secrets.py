@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import regex
@@ -39,14 +39,16 @@ class Secrets:
     """Sorted `fingerprints`, `words` and `passages`. The last two have counts of different texts, as `words_rows`."""
 
     @classmethod
-    def of(cls, texts: Sequence[str], min_rows: int, openings: Sequence[str] = (), parent: Self | None = None) -> Self:
+    def of(
+        cls, texts: Sequence[str], min_rows: int, openings: Sequence[str] = (), parent: "Secrets | None" = None
+    ) -> "Secrets":
         """`openings` are what `max_length` left of cut texts. The corpus of a `parent` run counts as a part of this."""
         known = parent.hashes if parent else {}
         cased = parent.cased if parent and known else not has_words(texts)
         keys, first = np.unique(fingerprints(texts, cased), return_index=True)
         every = np.unique(np.concatenate([keys, fingerprints(openings, cased), known.get("fingerprints", keys)]))
 
-        def counted(length: int, rows: np.ndarray) -> Self:
+        def counted(length: int, rows: np.ndarray) -> Secrets:
             secrets = cls(cased, min_rows, length)
             secrets.hashes = {"fingerprints": every} | secrets._counts([texts[row] for row in rows.tolist()], known)
             return secrets
