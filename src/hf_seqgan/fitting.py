@@ -2,32 +2,44 @@
 
 import contextlib
 import logging
+import time
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from transformers import set_seed
+
 from hf_seqgan.data.builtin import ATTRIBUTE_COLUMNS, builtin_rows
 from hf_seqgan.data.corpus import prepare_corpus
+from hf_seqgan.data.files.headers import listed, name_key
 from hf_seqgan.data.settings import CorpusSettings
 from hf_seqgan.data.tokenizer_settings import TokenizerSettings
 from hf_seqgan.engine import checkpoints, job
-from hf_seqgan.evaluation.rows import Rows
-from hf_seqgan.records import Measures, RunInfo
+from hf_seqgan.errors import InputError
+from hf_seqgan.models.sampling import sample_sequences
+from hf_seqgan.records import RunInfo
 from hf_seqgan.report.assessment import Assessment
 from hf_seqgan.report.card import without_paths
 from hf_seqgan.report.examples import choose_examples
-from hf_seqgan.report.report import PAGE, report_files, summarize
+from hf_seqgan.report.report import PAGE, report_files, summarize, summarize_rewards
+from hf_seqgan.report.rewards import best_texts, reward_figures
 from hf_seqgan.report.table import has_run
+from hf_seqgan.sampling.schema import Schema
 from hf_seqgan.settings import refuse_unknown
 from hf_seqgan.storage import folders
 from hf_seqgan.storage.text_run import TextRun
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
 from hf_seqgan.training.assembly import assemble
-from hf_seqgan.training.settings import ModelSettings
+from hf_seqgan.training.continuing import STEERING_SETTINGS, carry_on, finetuning_settings, stand_ins
+from hf_seqgan.training.encoding import Encoding
+from hf_seqgan.training.settings import FinetuneSettings, ModelSettings
+from hf_seqgan.training.trainer import SeqGANTrainer
 
 Run = TypeVar("Run", bound=TextRun)
-OBJECTS = ("callbacks", "reward_function", "objective", "discriminator")
+OBJECTS = ("callbacks", "reward_function", "objective")
+REPORT_SECONDS = 8
+REWARD_ROWS = 1000
 BUILTIN_SETTINGS = {
     "attribute_columns": ATTRIBUTE_COLUMNS,
     "embedding_size": 64,
@@ -49,66 +61,133 @@ BUILTIN_SETTINGS = {
 logger = logging.getLogger(__name__)
 
 
-def fit(run_class: type[Run], source: Any, settings: Mapping[str, Any], temporary: bool) -> Run:
+def fit(
+    run_class: type[Run], source: Any, settings: Mapping[str, Any], temporary: bool, parent: TextRun | None = None
+) -> Run:
     """A `temporary` output_dir serves the trainer only: neither the run nor its report is written there."""
-    classes = (CorpusSettings, TokenizerSettings, ModelSettings, SeqGANTrainingArguments)
-    refuse_unknown(settings, [*OBJECTS, *(name for cls in classes for name in cls.names())])
-    given, settings = set(settings), {**(BUILTIN_SETTINGS if source is None else {}), **settings}
-    reading, tokenizing = CorpusSettings.pick(settings), TokenizerSettings.pick(settings)
-    sizes, args = ModelSettings.pick(settings), SeqGANTrainingArguments.pick(settings)
-    corpus = prepare_corpus(builtin_rows() if source is None else source, reading)
-    train, validation = (
-        Rows(rows[corpus.text_column][:], {name: rows[name][:] for name in corpus.attribute_columns})
-        for rows in corpus.splits.values()
-    )
-    objects = {name: settings[name] for name in OBJECTS if name in settings}
-    trainer, schema = assemble(corpus, train, validation, tokenizing, sizes, args, **objects)
-    args, used = trainer.args, without_paths(vars(tokenizing) | vars(sizes)) | trainer.args.recorded()
-    cells = ("\0".join(column) for rows in (train, validation) for column in (rows.texts, *rows.labels.values()))
-    data: dict[str, Any] = {"the rows' checksum": zlib.crc32("\0".join(cells).encode())}
-    data |= schema.checksums(train.texts + validation.texts)
-    info = RunInfo(settings=used, given_settings=sorted(given & used.keys()), data=data)
-    folder, schema.unit = Path(args.output_dir), reading.unit
-    if run := job.finished_run(run_class, args, info, data):
+    began, given = time.monotonic(), set(settings)
+    trainer, schema, data, used = _continue(parent, source, settings) if parent else _start(source, settings)
+    args, folder, has_rows = trainer.args, Path(trainer.args.output_dir), source is not None or not parent
+    used = without_paths(used) | args.recorded()
+    info = RunInfo(settings=used, given_settings=sorted(given & used.keys()), data=_checksums(data, schema, parent))
+    if parent:
+        info["parent"] = parent.name
+    if run := job.finished_run(run_class, args, info, info["data"]):
         if args.should_save:
             folders.tidy(folder)
         # Only the same rows, split in the same way, can be measured again. Format 1 does not record them.
         if args.should_save and "data" in run.info and not (folder / PAGE).exists():
             checkpoints.remove_all(folder)
-            _report(run, _measure(run, train, validation, args), [], folder)
+            _report(run, _measure(run, data, args) if has_rows else None, trainer, folder)
         return run
-    for line in corpus.summary:
+    for line in data.corpus.summary if has_rows else ():
         logger.info(line)
 
-    trainer.train()
-    run = run_class(**vars(trainer.as_run(schema)))
-    run.info |= info
-    try:
-        assessment = _measure(run, train, validation, args)  # The card needs these figures, so they come first.
+    def as_run() -> Run:
+        run = run_class(**vars(trainer.as_run(schema)))
+        run.info |= info
+        if not has_rows:
+            del run.info["rows"]
+        return run
+
+    trainer.seconds_reserved = time.monotonic() - began + min(REPORT_SECONDS, 6 * (args.max_minutes or 0))
+    with job.keeping_the_best(trainer, as_run):
+        trainer.train()
+    run = as_run()
+    try:  # The card needs the figures, so they come first.
+        assessment = _measure(run, data, args) if has_rows else None
+        _measure_rewards(run, trainer, has_rows)
     finally:
         if not temporary:
             job.save_finished(run, args)
     if args.should_save and not temporary:
-        _report(run, assessment, trainer.history, folder)
+        _report(run, assessment, trainer, folder)
     return run
 
 
-def _measure(run: TextRun, train: Rows, validation: Rows, args: Any) -> Assessment | None:
+def _start(source: Any, settings: Mapping[str, Any]) -> tuple[SeqGANTrainer, Schema, Encoding, dict[str, Any]]:
+    """The trainer, what it learns from, and the settings that shaped the models."""
+    classes = (CorpusSettings, TokenizerSettings, ModelSettings, SeqGANTrainingArguments)
+    refuse_unknown(settings, [*OBJECTS, "discriminator", *(name for cls in classes for name in cls.names())])
+    settings = {**(BUILTIN_SETTINGS if source is None else {}), **settings}
+    reading, tokenizing = CorpusSettings.pick(settings), TokenizerSettings.pick(settings)
+    sizes, args = ModelSettings.pick(settings), SeqGANTrainingArguments.pick(settings)
+    data = Encoding(prepare_corpus(builtin_rows() if source is None else source, reading), tokenizing)
+    trainer, schema = assemble(data, sizes, args, **{name: settings.get(name) for name in (*OBJECTS, "discriminator")})
+    schema.unit = reading.unit
+    return trainer, schema, data, vars(tokenizing) | vars(sizes)
+
+
+def _continue(
+    parent: TextRun, source: Any, settings: Mapping[str, Any]
+) -> tuple[SeqGANTrainer, Schema, Encoding, dict[str, Any]]:
+    for name in settings.keys() & {*ModelSettings.names(), "tokenizer", "vocab_size", "bins", "discriminator"}:
+        raise InputError(f"{name} was settled by the first run. To change it, train a new one with fit.")
+    classes = (CorpusSettings, TokenizerSettings, FinetuneSettings, SeqGANTrainingArguments)
+    refuse_unknown(settings, [*OBJECTS, *(name for cls in classes for name in cls.names())])
+    if source is None and not (settings.get("reward_function") or settings.get("objective")):
+        raise InputError("To go on from a run, give new rows, a reward_function or both.")
+    earlier, schema = parent.info.get("settings", {}), parent.schema
+    defaults: dict[str, Any] = {name: earlier[name] for name in ("min_word_rows", "generator_model") if name in earlier}
+    defaults |= STEERING_SETTINGS if source is None else finetuning_settings(parent, settings)
+    settings = defaults | {"text_column": schema.text_column, "unit": schema.unit} | dict(settings)
+    reading, tokenizing = CorpusSettings.pick(settings), TokenizerSettings.pick(settings)
+    if reading.attribute_columns and sorted(map(name_key, reading.attribute_columns)) != sorted(
+        map(name_key, parent.attributes)
+    ):
+        raise InputError(
+            f"The attribute_columns were settled by the first run: {listed(list(parent.attributes)) or 'none'}."
+        )
+    reading.attribute_columns, args = tuple(parent.attributes), SeqGANTrainingArguments.pick(settings)
+    data = Encoding(
+        prepare_corpus(stand_ins(parent, args.seed) if source is None else source, reading, schema.value_rules),
+        tokenizing,
+    )
+    rehearsal = None if source is None else FinetuneSettings.pick(settings).rehearsal
+    trainer, schema = carry_on(parent, data, args, rehearsal, **{name: settings.get(name) for name in OBJECTS})
+    used = {name: settings.get(name) for name in ("generator_model", "max_length")}
+    return trainer, schema, data, used | {"min_word_rows": tokenizing.min_word_rows, "rehearsal": rehearsal}
+
+
+def _checksums(data: Encoding, schema: Schema, parent: TextRun | None) -> dict[str, Any]:
+    cells = (
+        "\0".join(column) for rows in (data.train, data.validation) for column in (rows.texts, *rows.labels.values())
+    )
+    checksums = {"the rows' checksum": zlib.crc32("\0".join(cells).encode())}
+    return checksums if parent else checksums | schema.checksums(data.train.texts + data.validation.texts)
+
+
+def _measure(run: TextRun, data: Encoding, args: Any) -> Assessment | None:
     """Every process computes the same figures."""
     with _survived("measure the run"):
-        parts = run.generator, run.mle, run.tokenizer, run.schema
-        assessment = Assessment(*parts, train, validation, run.info["selection"], args.num_eval_samples, args.seed)
+        parts = run.generator, run.mle, run.tokenizer, run.schema, data.train, data.validation
+        assessment = Assessment(*parts, run.info["selection"], args.num_eval_samples, args.seed)
         run.info["evaluation"] = assessment.figures
         logger.info(summarize(assessment.figures))
         return assessment
     return None
 
 
-def _report(run: TextRun, assessment: Assessment | None, history: list[Measures], folder: Path) -> None:
-    if assessment:
+def _measure_rewards(run: TextRun, trainer: SeqGANTrainer, has_rows: bool) -> None:
+    if own := trainer.score.own:
+        with _survived("measure the rewards"):
+            set_seed(trainer.args.seed)
+            real = trainer.rows.training.first(min(REWARD_ROWS, trainer.args.num_eval_samples))
+            sources = {"real": real} if has_rows else {}
+            for name, model in (("before", run.mle), ("after", run.generator)):
+                input_ids = sample_sequences(model, len(real.input_ids), attribute_ids=real.attribute_ids)
+                sources[name] = real._replace(input_ids=input_ids)
+            run.info["rewards"] = reward_figures(own, sources)
+            logger.info(summarize_rewards(run.info))
+
+
+def _report(run: TextRun, assessment: Assessment | None, trainer: SeqGANTrainer, folder: Path) -> None:
+    if assessment or "rewards" in run.info:
         with _survived("write the report"):
-            examples = choose_examples(assessment, run.discriminator if has_run(run.info, "discriminator") else None)
-            folders.add_files(folder, report_files(run.info, examples, history))
+            discriminator = run.discriminator if has_run(run.info, "discriminator") else None
+            examples = choose_examples(assessment, discriminator) if assessment else {}
+            examples["best"] = best_texts(trainer.score.own, run.schema.secrets) if trainer.score.own else []
+            folders.add_files(folder, report_files(run.info, examples, trainer.history))
             logger.info(f"The report is {folder / PAGE}.")
 
 

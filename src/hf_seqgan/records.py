@@ -54,5 +54,8 @@ class RunInfo(TypedDict, total=False):
     selection: Selection | None
     phases: dict[str, PhaseRecord]
     evaluation: Figures
+    parent: str
+    """The Hub name, or the folder's own name, of the run that this one went on from."""
+    rewards: list[dict[str, Any]]
     images: dict[str, int]
     held_out: Measures

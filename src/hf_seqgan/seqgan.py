@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import pyarrow as pa
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 
 from hf_seqgan.data.files.writing import check_output, write_rows
 from hf_seqgan.data.settings import ReadingSettings
+from hf_seqgan.errors import InputError
 from hf_seqgan.evaluation.rows import Rows
 from hf_seqgan.evaluation.scores import evaluate_samples
 from hf_seqgan.models.loading import as_discriminator
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from hf_seqgan.rewards.own import RewardFunction
     from hf_seqgan.training.objectives import Objective
 
-_NOT_SETTINGS = ("cls", "source", "device", "settings")
+_NOT_SETTINGS = ("cls", "self", "source", "device", "settings")
 
 Output = str | Path | None
 """A new file to write the rows to, or "-" for standard output."""
@@ -50,8 +51,10 @@ class SeqGAN(TextRun):
         tokenizer: str | PreTrainedTokenizerFast | None = None,
         generator_model: str | Path | None = None,
         discriminator: Any = None,
-        reward_function: "RewardFunction | None" = None,
+        reward_function: "RewardFunction | Sequence[RewardFunction] | None" = None,
         objective: "Objective | None" = None,
+        max_minutes: float | None = None,
+        min_word_rows: int | None = None,
         device: str | None = None,
         seed: int | None = None,
         resume_from_checkpoint: bool | str | None = None,
@@ -67,8 +70,10 @@ class SeqGAN(TextRun):
             tokenizer: "word", "char", "bpe", "jieba", a fast tokenizer or a Hub name. By default it fits the texts.
             generator_model: A causal language model to fine-tune instead of a new LSTM.
             discriminator: A module to train instead of the CNN, or a class that makes one of the generator's config.
-            reward_function: Gives each of a list of texts a number to raise.
+            reward_function: Gives each of a list of texts a number to raise. Several go with `reward_weights`.
             objective: Turns `Samples` and their rewards into the generator's loss.
+            max_minutes: Shorten the phases so that the run ends in about this time.
+            min_word_rows: Words in fewer different texts stay out of the model and its samples. By default 3.
             device: "cpu", "cuda" or "mps". By default "cuda" if it is there.
             seed: Of all randomness. By default 0.
             resume_from_checkpoint: Continue the run in `output_dir`.
@@ -81,6 +86,40 @@ class SeqGAN(TextRun):
 
         with placed(output_dir, device, named | settings) as settings:
             return fit(cls, source, settings, temporary=output_dir is None)
+
+    def finetune(
+        self,
+        source: Any = None,
+        *,
+        output_dir: str | Path | None = None,
+        reward_function: "RewardFunction | Sequence[RewardFunction] | None" = None,
+        reward_weights: Sequence[float] | None = None,
+        max_minutes: float | None = None,
+        device: str | None = None,
+        seed: int | None = None,
+        **settings: Any,
+    ) -> Self:
+        """A new run that goes on from this one, as in `gan.finetune("2026.csv", output_dir="run-2")`.
+
+        Args:
+            source: New rows with this run's columns. They may bring new words and values.
+            output_dir: Where the new run goes. This run and its folder are never changed.
+            reward_function: Gives each of a list of texts a number to raise, or None. Without rows, it steers the run.
+            reward_weights: One for each of several functions. Below 0, less is better.
+            max_minutes: Shorten the phases so that the run ends in about this time.
+            device: "cpu", "cuda" or "mps". By default "cuda" if it is there.
+            seed: Of all randomness. By default 0.
+            settings: Those of `fit` that do not shape the models, and `rehearsal`.
+        """
+        named = {name: value for name, value in locals().items() if value is not None and name not in _NOT_SETTINGS}
+        from hf_seqgan.engine.job import placed
+        from hf_seqgan.fitting import fit
+
+        with placed(output_dir, device, named | settings) as settings:
+            return fit(type(self), source, settings, temporary=output_dir is None, parent=self)
+
+    def __getattribute__(self, name: str) -> Any:
+        return _refuse_refit if name == "fit" else super().__getattribute__(name)
 
     def sample(
         self,
@@ -266,3 +305,7 @@ class SeqGAN(TextRun):
             write_rows(tables, None if output == "-" else output, text_column=text_column, unit=self.schema.unit)
         for _ in tables:  # The other processes draw their share as they go.
             pass
+
+
+def _refuse_refit(*_: Any, **__: Any) -> NoReturn:
+    raise InputError("fit would start afresh. Use finetune to go on from this run, or SeqGAN.fit to train a new one.")

@@ -56,6 +56,7 @@ def test_a_repeat_earns_as_little_as_no_score(make_trainer):
     def scores(*rows):
         return trainer.score(torch.tensor(rows), torch.zeros(len(rows), 0, dtype=torch.long), None).tolist()
 
+    trainer.mle_model.head.bias.data[6] = 30  # It would never write any of them.
     first = scores(best, fair, best, unscored)
     assert first[0] > first[1] > first[2] == first[3]
     again = scores(best, new)

@@ -29,11 +29,17 @@ def fit_types(source: pa.Table, values: pa.Table, rules: Mapping[str, Mapping[st
     for name in values.column_names:
         rule, distinct, types[name] = rules.get(name, {}), pc.unique(values[name]).to_pylist(), _STRING
         for kind in _candidates(source, name, distinct, rule):
-            with contextlib.suppress(ValueError, TypeError, KeyError, pa.ArrowException):
-                restore_column(distinct, kind, rule, np.random.default_rng(0))
+            if fits_type(distinct, kind, rule):
                 types[name] = kind
                 break
     return types
+
+
+def fits_type(values: Sequence[str], kind: Mapping[str, Any], rule: Mapping[str, Any]) -> bool:
+    with contextlib.suppress(ValueError, TypeError, KeyError, pa.ArrowException):
+        restore_column(values, kind, rule, np.random.default_rng(0))
+        return True
+    return False
 
 
 def restore_types(

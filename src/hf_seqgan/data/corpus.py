@@ -56,8 +56,11 @@ def load_corpus(
     return corpus.splits
 
 
-def prepare_corpus(source: Any, settings: CorpusSettings) -> Corpus:
-    """A `Corpus` is returned as it is: the command prepares one first, to fail before the slow imports."""
+def prepare_corpus(source: Any, settings: CorpusSettings, known_rules: ValueRules | None = None) -> Corpus:
+    """A `Corpus` is returned as it is: the command prepares one first, to fail before the slow imports.
+
+    With the `known_rules` of an earlier run, columns and values are spelled as they were there.
+    """
     if isinstance(source, Corpus):
         return source
     summary: list[str] = []
@@ -73,7 +76,12 @@ def prepare_corpus(source: Any, settings: CorpusSettings) -> Corpus:
             f"All of {origin} is one long text, but training needs many. "
             "Set split_longer_than, for example to 200, to cut it into sentences."
         )
-    rules = learn_value_rules(train, attributes, settings, summary)
+    if known_rules is not None:
+        names = dict(zip((text, *attributes), (settings.text_column or text, *settings.attribute_columns), strict=True))
+        train, no_rows, (text, *attributes) = train.rename_columns(names), no_rows.rename_columns(names), names.values()
+        validation = validation and validation.rename_columns(names)
+        train = convert_values(train, known_rules)
+    rules = learn_value_rules(train, attributes, settings, summary, known_rules or {})
     train = convert_values(train, rules)
     if settings.remove_duplicates:
         train = remove_duplicates(train, "texts", summary)

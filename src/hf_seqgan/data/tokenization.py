@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -28,6 +29,25 @@ def adopt_tokenizer(given: PreTrainedTokenizerFast) -> PreTrainedTokenizerFast:
     backend.no_padding()
     backend.no_truncation()
     return framed(backend, bos_token=start, eos_token=end, pad_token=given.pad_token or PAD, unk_token=given.unk_token)
+
+
+def extend_tokenizer(tokenizer: PreTrainedTokenizerFast, texts: list[str]) -> PreTrainedTokenizerFast:
+    """A copy that also knows the words, or else the characters, of `texts`. Old tokens keep their ids."""
+    extended, backend, unknown = copy.deepcopy(tokenizer), tokenizer.backend_tokenizer, tokenizer.unk_token_id
+    texts = [text for text, ids in zip(texts, encode_texts(tokenizer, texts), strict=True) if unknown in ids[1:-1]]
+    if not texts or backend.get_vocab_size(with_added_tokens=False) < len(tokenizer):
+        return extended
+    normalized = map(backend.normalizer.normalize_str, texts) if backend.normalizer else texts
+    pieces = [piece for text in normalized for piece, _ in backend.pre_tokenizer.pre_tokenize_str(text)]
+    state = json.loads(backend.to_str())
+    model = state["model"]
+    new = sorted(set(pieces if model["type"] == "WordLevel" else "".join(pieces)) - backend.get_vocab().keys())
+    if model["type"] == "Unigram":
+        model["vocab"] += [[token, min(score for _, score in model["vocab"])] for token in new]
+    else:
+        model["vocab"] |= {token: len(tokenizer) + number for number, token in enumerate(new)}
+    extended.backend_tokenizer.model = Tokenizer.from_str(json.dumps(state)).model
+    return extended
 
 
 def id_tokenizer(config: PreTrainedConfig) -> PreTrainedTokenizerFast:

@@ -48,7 +48,9 @@ def value_counts(column: pa.ChunkedArray) -> Counter[str]:
     return Counter({item["values"]: item["counts"] for item in pc.value_counts(column).to_pylist()})
 
 
-def learn_value_rules(table: pa.Table, columns: list[str], settings: CorpusSettings, summary: list[str]) -> ValueRules:
+def learn_value_rules(
+    table: pa.Table, columns: list[str], settings: CorpusSettings, summary: list[str], known: ValueRules
+) -> ValueRules:
     bins = {}
     for item in settings.bins:
         name, _, count = item.rpartition("=")
@@ -81,9 +83,10 @@ def learn_value_rules(table: pa.Table, columns: list[str], settings: CorpusSetti
                 spellings.setdefault(_key(value, rule), value)
         merging = {"merge": rule["merge"], "cased": rule.get("cased", []), "spellings": spellings}
         counts = _count_changes(counts, merging, f"Gave {{}} cells of {column!r} their commonest spelling", summary)
-        if column not in bins:
+        if column not in bins and column not in known:
             _refuse_identifier(counts, column)
-        rules[column] = rule | {"spellings": spellings | rule["spellings"]}
+        earlier = known.get(column, {})
+        rules[column] = rule | earlier | {"spellings": spellings | earlier.get("spellings", {}) | rule["spellings"]}
     if unused:
         summary.append(f"No value matches {listed(list(unused))} of value_map.")
     return rules

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,8 +11,9 @@ from accelerate import PartialState
 
 from hf_seqgan.devices import choose_device
 from hf_seqgan.engine import checkpoints
+from hf_seqgan.engine.loop import PhasedTrainer
 from hf_seqgan.engine.processes import require_shared_folder
-from hf_seqgan.errors import InputError
+from hf_seqgan.errors import InputError, TrainingError
 from hf_seqgan.records import RunInfo
 from hf_seqgan.storage import folders
 from hf_seqgan.storage.run import Run
@@ -53,8 +54,23 @@ def finished_run(run_class: type[AnyRun], args: Any, info: RunInfo, checksums: d
     return run
 
 
+@contextlib.contextmanager
+def keeping_the_best(trainer: PhasedTrainer, as_run: Callable[[], Run]) -> Iterator[None]:
+    """If training stops, leave a run beside the checkpoints that opens like a finished one."""
+    try:
+        yield
+    except (KeyboardInterrupt, TrainingError):
+        args = trainer.args
+        if args.should_save and args.save_strategy != "no" and trainer.state.global_step:
+            with contextlib.suppress(TrainingError):  # The first error is the one to tell.
+                trainer.settle()
+                as_run().write(Path(args.output_dir, folders.BEST_SO_FAR), replace=True)
+        raise
+
+
 def save_finished(run: Run, args: Any) -> None:
     if args.should_save:
         run.write(Path(args.output_dir), resume=True)
         checkpoints.remove_all(Path(args.output_dir))
+    run.name = Path(args.output_dir).resolve().name
     PartialState().wait_for_everyone()

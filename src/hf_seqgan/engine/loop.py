@@ -57,6 +57,7 @@ class PhasedTrainer(SavingTrainer):
         """Train through `phases` as one stretch of global steps."""
         args, self.schedule = self.args, Schedule(phases, len(self.train_dataset), self.args)
         if not self.schedule.steps:
+            self.model.eval()
             return TrainOutput(0, 0.0, {})
         self.optimizer, self.lr_scheduler, self.model_wrapped = None, None, self.model
         self._signal.clear()

@@ -32,14 +32,16 @@ PAPER_CNN = {
 }
 PAPER_MLE = {
     "num_train_epochs": 30,
+    "learning_rate": 1e-2,
     "weight_decay": 0,
     "lr_scheduler_type": "constant",
     "warmup_steps": 0,
     "keep": "last",
 }
 PAPER_UPDATES = {"recipe": "paper", "adversarial_learning_rate": 1e-2, "discriminator_learning_rate": 1e-4}
+PAPER_UPDATES |= {"per_device_train_batch_size": 64, "adversarial_batch_size": 64, "adam_beta2": 0.999}
 TUNED_LSTM = {"embedding_size": 32, "hidden_size": 64, "dropout": 0.15}
-TUNED_MLE = {"num_train_epochs": 14, "learning_rate": 0.02, "weight_decay": 0.2}
+TUNED_MLE = {"num_train_epochs": 14, "learning_rate": 0.02, "weight_decay": 0.2, "per_device_train_batch_size": 64}
 TEMPERATURES = (0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.55, 0.5)
 QUICK = {"num_train_epochs": 1, "discriminator_steps": 2, "adversarial_steps": 1, "adversarial_batch_size": 4}
 QUICK |= {"num_rollouts": 2, "discriminator_batch_size": 4, "num_eval_samples": 16}
@@ -127,17 +129,17 @@ class _Task:
         vocab_size = self.source.config.vocab_size
         generator = SeqGANGenerator(SeqGANGeneratorConfig(vocab_size=vocab_size, **lstm))
         discriminator = SeqGANDiscriminator(SeqGANDiscriminatorConfig(vocab_size=vocab_size, **cnn))
-        trainer = self._trainer(name, generator, discriminator, discriminator_steps=200, **options)
+        trainer = self._trainer(name, generator, discriminator, discriminator_steps=600, **options)
         trainer.args.adversarial_steps = 0
         trainer.train(resume_from_checkpoint=True)
         return trainer
 
     def _adversarial(self, name: str, pretrained: SeqGANTrainer, **options: Any) -> Iterator[Row]:
         start = time.perf_counter()
-        options |= {"adversarial_steps": self.settings.adversarial_steps, "adversarial_batch_size": 64, "keep": "last"}
+        options |= {"adversarial_steps": self.settings.adversarial_steps, "keep": "last"}
         trainer = self._trainer(name, *copy.deepcopy((pretrained.model, pretrained.discriminator)), **options)
         trainer.train_adversarial(resume_from_checkpoint=True)
-        return self._measure(trainer.model, start=start)
+        return self._measure(trainer.model, (1.1, 1.05, 1.0, 0.95), start)
 
     def _trainer(self, name: str, *players: Any, reward_function: Any = None, **options: Any) -> SeqGANTrainer:
         options = {"num_evaluations": 4, "num_eval_samples": 1000} | options | (QUICK if self.settings.quick else {})

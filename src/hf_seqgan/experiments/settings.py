@@ -17,8 +17,9 @@ class ExperimentSettings(Settings):
 class OracleSettings(ExperimentSettings):
     """The synthetic benchmark of Yu et al. 2017, in which a known LSTM writes the data and scores the samples."""
 
+    seeds: tuple[int, ...] = setting((0, 1, 2), "One repetition for each seed.")
     weights: str | None = setting(None, "A safetensors file of the oracle. By default a random LSTM from the seed.")
-    adversarial_steps: int = setting(80, "Policy updates of each adversarial arm.", ge=1)
+    adversarial_steps: int = setting(160, "Policy updates of each adversarial arm.", ge=1)
 
 
 @dataclass

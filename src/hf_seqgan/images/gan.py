@@ -31,7 +31,8 @@ class ImageGAN(ImageRun):
             trainer.info["given_settings"] = sorted(settings.keys() & trainer.info["settings"])
             if finished := job.finished_run(cls, args, trainer.info, trainer.info["data"]):
                 return finished
-            trainer.train()
+            with job.keeping_the_best(trainer, trainer.as_run):
+                trainer.train()
             gan = cls(**vars(trainer.as_run()))
             job.save_finished(gan, args)
             return gan

@@ -66,6 +66,13 @@ class LanguageModel(Generator):
             raise InputError(f"Texts with their attributes take {total} tokens, but the model reads {limit}.")
         config.max_sequence_length, self.model.generation_config.max_length = length, total
 
+    def grown(self, vocab_size: int, attribute_values: list[list[str]]) -> PreTrainedModel:
+        model = copy.deepcopy(self.model)
+        model.config.attribute_values = attribute_values
+        if vocab_size > model.config.vocab_size:
+            model.resize_token_embeddings(vocab_size)
+        return model
+
     def save(self, folder: Path) -> None:
         """An adapter is merged into a copy, which then loads without PEFT."""
         (copy.deepcopy(self.model).merge_and_unload() if self.kind == "lora" else self.model).save_pretrained(folder)

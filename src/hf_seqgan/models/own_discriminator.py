@@ -1,5 +1,6 @@
 """Any `nn.Module` as a `Discriminator`."""
 
+import copy
 import inspect
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,12 @@ class OwnDiscriminator(Discriminator):
 
     def loss(self, batch: Sequences, labels: Tensor) -> Tensor:
         return F.binary_cross_entropy_with_logits(self._forward(batch.input_ids, batch.attribute_ids), labels.float())
+
+    def grown(self, config: PreTrainedConfig, tokenizer: PreTrainedTokenizerFast) -> nn.Module:
+        before = self.generator_config
+        if (config.vocab_size, config.attribute_values) != (before.vocab_size, before.attribute_values):
+            raise InputError("The new rows bring words or values that your own discriminator has no room for.")
+        return copy.deepcopy(self.model)
 
     def save(self, folder: Path, tokenizer: PreTrainedTokenizerFast) -> None:
         """Only the weights: a run never holds code that opening it would need."""

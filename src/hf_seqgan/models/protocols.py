@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
 
-from torch import Tensor
-from transformers import PreTrainedModel, PreTrainedTokenizerFast
+from torch import Tensor, nn
+from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerFast
 
 from hf_seqgan.models.fast.categorical import Categorical
 
@@ -60,6 +60,9 @@ class Generator(Protocol):
         """Factors on the policy gradient's learning rate, for the weights that want one."""
         return {}
 
+    def grown(self, vocab_size: int, attribute_values: list[list[str]]) -> PreTrainedModel:
+        """A copy of the model with room for new tokens and values, which follow the old ones."""
+
     def save(self, folder: Path) -> None: ...
 
 
@@ -78,6 +81,9 @@ class Sequences(NamedTuple):
     attribute_ids: Tensor
     shared: SharedPrefixes | None = None
     texts: Sequence[str] | None = None
+
+    def first(self, rows: int) -> "Sequences":
+        return Sequences(self.input_ids[:rows], self.attribute_ids[:rows])
 
 
 @runtime_checkable
@@ -98,6 +104,9 @@ class Discriminator(Protocol):
     def calibrate(self, real: Sequences, training: Sequences, mle: PreTrainedModel) -> None:
         """Get ready to score users' texts, given held-out `real` rows. Most need nothing."""
         return
+
+    def grown(self, config: PreTrainedConfig, tokenizer: PreTrainedTokenizerFast) -> nn.Module:
+        """A copy of the model for a generator that has grown."""
 
     def save(self, folder: Path, tokenizer: PreTrainedTokenizerFast) -> None:
         """`tokenizer` gives the generator's ids for a whole text."""

@@ -1,5 +1,6 @@
 """Any sequence classifier as a `Discriminator`. It reads decoded text, so its tokenizer may be any."""
 
+import copy
 from pathlib import Path
 from typing import Self
 
@@ -54,6 +55,9 @@ class TextDiscriminator(nn.Module, Discriminator):
             (text, other) for (text, own), (_, other) in zip(real[::2], real[1::2], strict=False) if own != other
         ]
         return F.cross_entropy(self._classify(pairs + mismatched), F.pad(labels, (0, len(mismatched))))
+
+    def grown(self, config: PreTrainedConfig, tokenizer: PreTrainedTokenizerFast) -> nn.Module:
+        return TextDiscriminator(copy.deepcopy(self.classifier), self.tokenizer, tokenizer, config)
 
     def save(self, folder: Path, tokenizer: PreTrainedTokenizerFast) -> None:
         self.classifier.save_pretrained(folder)

@@ -27,7 +27,10 @@ def text_card(
     return _card(
         "text_card.md",
         ModelCardData(
-            library_name="transformers", pipeline_tag="text-generation", tags=tags, base_model=_hub_name(base)
+            library_name="transformers",
+            pipeline_tag="text-generation",
+            tags=tags,
+            base_model=_hub_name(info["parent"] if "/" in info.get("parent", "") else base),
         ),
         info,
         attributes=attributes,

@@ -19,13 +19,16 @@ PAGE, DATA = "report.html", "report.json"
 def report_files(info: RunInfo, examples: Mapping[str, Any], history: Sequence[Measures]) -> dict[str, str]:
     """The contents by name, the page last."""
     report: Any = {
-        **info["evaluation"],
+        **info.get("evaluation", {}),
         **examples,
         "history": [{key: value for key, value in entry.items() if math.isfinite(value)} for entry in history],
-        **{key: info.get(key) for key in ("selection", "phases", "settings", "rows")},
+        **{key: info.get(key) for key in ("selection", "phases", "settings", "rows", "parent", "rewards")},
     }
-    tables = {"scores": table.side_by_side(report), "leaks": table.leaks(report), "phases": table.phases(info)}
-    charts = {"tradeoffs": tradeoff_charts(report), "training": training_charts(report["history"], report["selection"])}
+    tables: dict[str, Any] = {"phases": table.phases(info), "rewards": table.rewards(info)}
+    charts = {"training": training_charts(report["history"], report["selection"])}
+    if "evaluation" in info:
+        tables |= {"scores": table.side_by_side(report), "leaks": table.leaks(report)}
+        charts["tradeoffs"] = tradeoff_charts(report)
     page = _render("page.html", **report, **charts, tables=tables, sources=table.SOURCES)
     return {DATA: json.dumps(report, ensure_ascii=False, indent=2) + "\n", PAGE: page}
 
@@ -37,14 +40,22 @@ def notebook_summary(info: RunInfo, attributes: Mapping[str, Sequence[str]], tex
 
 
 def summarize(figures: Figures) -> str:
-    verdict, (columns, lines) = figures["verdict"], table.side_by_side(figures)
+    verdict = figures["verdict"]
     said = [f"Can I use these rows? {headline(figures['answers'])}"]
     for answer in figures["answers"]:
         failing = f" Failing: {listed(['='.join(pair) for pair in answer['failing']], 8)}." * bool(answer["failing"])
         said.append(f"  {answer['question']}: {answer['grade']}. {answer['text']}{failing}")
     said += [verdict["headline"], *verdict["details"], *(f"Warning: {warning}" for warning in verdict["warnings"])]
-    rows = [("", columns), *((line.label, line.cells) for line in lines if not line.is_attribute)]
-    return "\n".join(said + [f"  {label:16}" + "".join(f"{cell:>11}" for cell in cells) for label, cells in rows])
+    return "\n".join([*said, _as_text(table.side_by_side(figures))])
+
+
+def summarize_rewards(info: RunInfo) -> str:
+    return "\n".join(f"The reward {name}:\n{_as_text(found)}" for name, found in table.rewards(info))
+
+
+def _as_text(found: table.Table) -> str:
+    rows = [("", found.columns), *((line.label, line.cells) for line in found.lines if not line.is_attribute)]
+    return "\n".join(f"  {label:16}" + "".join(f"{cell:>11}" for cell in cells) for label, cells in rows)
 
 
 def _render(template: str, **values: Any) -> str:

@@ -27,6 +27,16 @@ _MEASURES = {
     "heldout_nll": ("Held-out NLL", ".3f", "Nats a token; lower is better"),
     "label_accuracy": ("Label accuracy", ".1%", "The judge finds the requested value in the text"),
 }
+_MOMENTS = {"real": "Real rows", "before": "Before", "after": "After"}
+_SPREAD = {
+    "mean": ("Mean", ".4g", "Of the texts that got a score"),
+    **{
+        key: (f"{key[1:]}th percentile" if key != "median" else "Median", ".4g", "")
+        for key in ("p5", "p25", "median", "p75", "p95")
+    },
+    "scored": ("Scored", ".1%", "The function gave a number"),
+    "distinct": ("Different texts", ".1%", "Texts left after removing repeats"),
+}
 
 
 class Line(NamedTuple):
@@ -62,9 +72,13 @@ def phases(info: RunInfo) -> Table | None:
     lines = [
         Line(_PHASES.get(name, name), [f"{phase['steps']:,}", f"{phase['seconds']:,.1f} s"], phase["stopped"] or "")
         for name, phase in info.get("phases", {}).items()
-        if phase["steps"]
+        if phase["steps"] or phase["stopped"]
     ]
     return Table(["Steps", "Time"], lines) if lines else None
+
+
+def rewards(info: RunInfo) -> list[tuple[str, Table]]:
+    return [(reward["name"], _table(reward["spread"], _MOMENTS, _SPREAD)) for reward in info.get("rewards", ())]
 
 
 def has_run(info: RunInfo, phase: str) -> bool:

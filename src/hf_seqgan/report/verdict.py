@@ -136,8 +136,10 @@ def _faults(own: Scores, real: Scores, corpus_repeat_rate: float) -> dict[str, s
 
 
 def _selection_details(selection: Selection | None) -> list[str]:
-    if not selection or not selection["steps"]:
+    if not selection:
         return []
+    if not selection["steps"]:
+        return ["It had nothing to gain, so it took no step."]
     if not selection["kept_step"]:
         return [f"In {selection['steps']:,} policy updates, no generator clearly beat it on validation data."]
     details = [f"The saved generator is the one after {selection['kept_step']:,} of {selection['steps']:,} updates."]

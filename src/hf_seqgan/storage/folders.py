@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import itertools
 import json
+import logging
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -14,6 +15,8 @@ from hf_seqgan.errors import InputError, TrainingError
 from hf_seqgan.storage.hub import RUN_CONFIG, download
 
 FORMAT_VERSION = 2
+BEST_SO_FAR = ".best-so-far"
+"""The run that an interruption leaves beside the checkpoints."""
 _SAVING = ".saving-"
 _MOVING = ".moving"
 """Says that the run's files in this folder come from a save that was cut short."""
@@ -22,6 +25,8 @@ _WRITTEN = (
     *("report.html", "report.json", "attributes.py", "configuration.py", "generator.py", "discriminator", "mle"),
     *("chat_template.jinja", "samples.png"),
 )
+
+logger = logging.getLogger(__name__)
 
 
 def unused_folder(name: str) -> Path:
@@ -69,6 +74,7 @@ def writing(folder: Path, kind: str, config: Mapping[str, Any], resume: bool, re
     if not replace:
         claim(folder, resume)
     try:
+        folder.mkdir(exist_ok=True)
         with _staging(folder) as staged, without_bars():
             yield staged
             files = sorted(file for file in staged.rglob("*") if file.is_file())
@@ -98,9 +104,9 @@ def add_files(folder: Path, contents: Mapping[str, str]) -> None:
 
 
 def tidy(folder: Path) -> None:
-    """Remove what saves that were killed have left beside a finished run."""
+    """Remove what interruptions have left beside a finished run."""
     (folder / _MOVING).unlink(missing_ok=True)
-    for staged in folder.glob(f"{_SAVING}*"):
+    for staged in [*folder.glob(f"{_SAVING}*"), folder / BEST_SO_FAR]:
         shutil.rmtree(staged, ignore_errors=True)
 
 
@@ -134,6 +140,9 @@ def open_run(source: str | Path, kind: str | None = None, **hub_options: Any) ->
     folder = Path(source).expanduser()
     if not folder.exists():
         folder = download(str(source), **hub_options)
+    if not (folder / RUN_CONFIG).exists() and (folder / BEST_SO_FAR / RUN_CONFIG).exists():
+        logger.warning(f"{source} is unfinished, so this is its best model so far. resume_from_checkpoint finishes it.")
+        folder /= BEST_SO_FAR
     try:
         config = json.loads((folder / RUN_CONFIG).read_text(encoding="utf-8"))
         version, found, checksums = int(config["format_version"]), config["kind"], dict(config["checksums"])

@@ -14,12 +14,15 @@ from hf_seqgan.storage import folders, hub
 class Run(ABC):
     KIND: ClassVar[str]
     info: RunInfo
+    name = "an unsaved run"
+    """Its Hub name, or its folder's without the path."""
 
     @classmethod
     def from_pretrained(cls, source: str | Path, *, device: str | None = None, **hub_options: Any) -> Self:
         """Open a run's folder or Hub name, by default on the GPU if there is one. No code in it is run."""
         with folders.reading(source, cls.KIND, **hub_options) as (folder, config):
             run = cls._load(folder, config)
+        run.name = local.resolve().name if (local := Path(source).expanduser()).exists() else str(source)
         return run.to(device)
 
     def to(self, device: str | None) -> Self:

@@ -4,32 +4,23 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
 import torch
-from datasets import Dataset
-from datasets.fingerprint import generate_random_fingerprint
 from torch import Tensor, nn
 from transformers import PreTrainedConfig, PreTrainedTokenizerFast, set_seed
 
-from hf_seqgan.data.corpus import Corpus
-from hf_seqgan.data.survey import Survey, survey
-from hf_seqgan.data.tokenization import adopt_tokenizer, decode_texts, encode_split, hide_words
-from hf_seqgan.data.tokenizer_settings import KINDS, TokenizerSettings
+from hf_seqgan.data.tokenization import adopt_tokenizer
+from hf_seqgan.data.tokenizer_settings import KINDS
 from hf_seqgan.data.tokenizer_training import fit_tokenizer
 from hf_seqgan.data.words import sample_of
 from hf_seqgan.errors import InputError
-from hf_seqgan.evaluation.rows import Rows
 from hf_seqgan.models.configuration import SeqGANDiscriminatorConfig, SeqGANGeneratorConfig
 from hf_seqgan.models.discriminator import SeqGANDiscriminator
 from hf_seqgan.models.generator import SeqGANGenerator
 from hf_seqgan.models.language_model import adapt_tokenizer
 from hf_seqgan.models.loading import built, load_pretrained_discriminator, load_pretrained_generator, load_tokenizer
-from hf_seqgan.sampling.mix import AttributeMix
-from hf_seqgan.sampling.requests import encode_attributes
 from hf_seqgan.sampling.schema import Schema
-from hf_seqgan.sampling.secrets import Secrets
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
+from hf_seqgan.training.encoding import Encoding
 from hf_seqgan.training.settings import ModelSettings
 from hf_seqgan.training.sizes import lstm_shape, require_memory
 from hf_seqgan.training.trainer import SeqGANTrainer
@@ -41,28 +32,15 @@ TOKEN_NAMES = {"word": "words", "char": "characters", "id": "numbers", "bpe": "p
 
 
 def assemble(
-    corpus: Corpus,
-    train: Rows,
-    validation: Rows,
-    tokenizing: TokenizerSettings,
+    data: Encoding,
     sizes: ModelSettings,
     args: SeqGANTrainingArguments,
     discriminator: nn.Module | Callable[[PreTrainedConfig], nn.Module] | None = None,
-    **trainer_options: Any,
+    **options: Any,
 ) -> tuple[SeqGANTrainer, Schema]:
-    """Adds what tokenizing did to the corpus's summary."""
-    found = survey(train.texts, tokenizing.min_word_rows)
-    tokenizer = _tokenizer(train.texts, tokenizing, sizes, found, corpus.summary)
-    hidden = found.rare_words if found.can_hide else set()
-    train_texts, validation_texts = (hide_words(tokenizer, rows.texts, hidden) for rows in (train, validation))
-    train_ids, train_losses = encode_split(tokenizer, train_texts, tokenizing.max_length)
-    validation_ids, validation_losses = encode_split(tokenizer, validation_texts, tokenizing.max_length, "validation")
-    corpus.summary += [f"The vocabulary has {len(tokenizer):,} tokens.", *train_losses, *validation_losses]
-
+    data.encode(tokenizer := _tokenizer(data, sizes))
     set_seed(args.seed)
-    attributes = {name: sorted(set(values)) for name, values in train.labels.items()}
-    train_attributes = encode_attributes(train.labels, len(train), attributes, {})
-    validation_attributes = encode_attributes(validation.labels, len(validation), attributes, {}, strict=False)
+    attributes = data.attributes
     shared = {name: getattr(tokenizer, name) for name in ("bos_token_id", "eos_token_id", "pad_token_id")}
     shared |= {
         "vocab_size": len(tokenizer),
@@ -72,31 +50,20 @@ def assemble(
     if sizes.generator_model:
         generator, reader = load_pretrained_generator(sizes.generator_model, attributes, sizes.lora_rank), None
     else:
-        generator = _lstm(shared | {"unk_token_id": tokenizer.unk_token_id}, sizes, train_ids, train_attributes)
+        generator = _lstm(shared | {"unk_token_id": tokenizer.unk_token_id}, sizes, data.ids, data.attribute_ids)
         reader = {name: getattr(generator.config, name) for name in READER_KEYS}
     if discriminator is not None and sizes.discriminator_model:
         raise InputError("Give either discriminator or discriminator_model, not both.")
     if sizes.discriminator_model:
         discriminator = load_pretrained_discriminator(sizes.discriminator_model, tokenizer, generator.config)
-    trainer = SeqGANTrainer(
-        generator,
-        _cnn(shared | {"reader": reader}, sizes) if discriminator is None else built(discriminator, generator.config),
-        args,
-        train_dataset=_dataset(train_ids, train_attributes),
-        eval_dataset=_dataset(validation_ids, validation_attributes),
-        processing_class=tokenizer,
-        **trainer_options,
+    discriminator = (
+        _cnn(shared | {"reader": reader}, sizes) if discriminator is None else built(discriminator, generator.config)
     )
-    columns, texts = corpus.splits["train"].column_names, train.texts + validation.texts
-    openings = decode_texts(tokenizer, [ids for ids in train_ids if tokenizer.eos_token_id not in (None, ids[-1])])
-    mix, secrets = AttributeMix.of(train_attributes), Secrets.of(texts, tokenizing.min_word_rows, openings)
-    rules, types = corpus.value_rules, corpus.column_types
-    return trainer, Schema(columns, corpus.text_column, mix, secrets, rules, types, cut=bool(openings))
+    return SeqGANTrainer(generator, discriminator, args, **data.for_trainer(), **options), data.schema()
 
 
-def _tokenizer(
-    texts: list[str], settings: TokenizerSettings, sizes: ModelSettings, found: Survey, summary: list[str]
-) -> PreTrainedTokenizerFast:
+def _tokenizer(data: Encoding, sizes: ModelSettings) -> PreTrainedTokenizerFast:
+    settings, found = data.settings, data.survey
     given = settings.tokenizer
     if sizes.generator_model:
         if given != "auto" or settings.vocab_size:
@@ -104,9 +71,9 @@ def _tokenizer(
         adapt_tokenizer(tokenizer := load_tokenizer(sizes.generator_model))
         return tokenizer
     if given in KINDS:
-        tokenizer, kind = fit_tokenizer(texts, settings, found, fix_length=not settings.max_length)
+        tokenizer, kind = fit_tokenizer(data.train.texts, settings, found, fix_length=not settings.max_length)
         reason = f", as {found.reason if kind == found.kind else 'there are many words'}" * (given == "auto")
-        summary.append(f"The tokens are {TOKEN_NAMES[kind]}{reason}.")
+        data.corpus.summary.append(f"The tokens are {TOKEN_NAMES[kind]}{reason}.")
         return tokenizer
     if settings.vocab_size:
         raise InputError("A tokenizer of your own has its size. Leave out vocab_size.")
@@ -115,9 +82,8 @@ def _tokenizer(
 
 def _lstm(shared: dict[str, Any], sizes: ModelSettings, ids: list[list[int]], attribute_ids: Tensor) -> SeqGANGenerator:
     """Fills in the open `sizes`."""
-    counts = torch.from_numpy(
-        np.bincount([t for row in sample_of(ids, 20_000) for t in row[1:]], minlength=shared["vocab_size"])
-    )
+    tokens = torch.tensor([token for row in sample_of(ids, 20_000) for token in row[1:]])
+    counts = tokens.bincount(minlength=shared["vocab_size"])
     for name, value in lstm_shape(sum(map(len, ids)), len(counts)).items():
         setattr(sizes, name, value if getattr(sizes, name) is None else getattr(sizes, name))
     shape = {name: getattr(sizes, name) for name in ("embedding_size", "hidden_size", "num_hidden_layers", "dropout")}
@@ -145,9 +111,3 @@ def _within_memory(model_class: Any, config: PreTrainedConfig) -> Any:
     # The weights, their gradient, Adam's two moments, and the copies that training keeps and saves.
     require_memory(8 * count, f"A model of {count:,} weights", "Choose smaller sizes.")
     return model_class(config)
-
-
-def _dataset(input_ids: list[list[int]], attribute_ids: Tensor) -> Dataset:
-    columns = {"input_ids": input_ids, "attribute_ids": attribute_ids.tolist()}
-    table = pa.table({name: pa.array(rows, pa.list_(pa.int32())) for name, rows in columns.items()})
-    return Dataset(table, fingerprint=generate_random_fingerprint())

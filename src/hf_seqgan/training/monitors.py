@@ -85,10 +85,9 @@ class DiscriminatorMonitor(Monitor):
 
     def against(self, samples: Sequences) -> Measures:
         """A gap between the figures for held-out rows and for training rows is memorisation."""
-        half, config = slice(self.count // 2), self.generator.config
-        disguised = with_unknown_words(samples.input_ids[half], self.rows.unknown_share, config)
-        sets = (disguised, samples.attribute_ids), self.rows.validation, self.rows.training
-        terms = [self.judge.reward_terms(Sequences(rows[0][half], rows[1][half])) for rows in sets]
+        disguised = with_unknown_words(samples.input_ids, self.rows.unknown_share, self.generator.config)
+        sets = samples._replace(input_ids=disguised), self.rows.validation, self.rows.training
+        terms = [self.judge.reward_terms(rows.first(self.count // 2)) for rows in sets]
         generated, held_out, seen = (realism + label_log_probs.sum(1) for realism, label_log_probs in terms)
         measures = {f"heldout_{name}": value for name, value in discrimination(held_out, generated).items()}
         measures["heldout_realism_auc"] = discrimination(terms[1][0], terms[0][0])["auc"]
@@ -109,6 +108,8 @@ class AdversarialMonitor(Monitor):
     measures_start = True
 
     def measure(self) -> Measures:
+        if not self.kept.selection:  # Otherwise the generator is no longer the MLE model.
+            _copy_weights(self.generator, self.kept.mle)
         samples = self.contest.draw(self.contest.count)
         return self.merit.measure(self.generator, samples) | self.contest.against(samples)
 
@@ -117,9 +118,9 @@ class AdversarialMonitor(Monitor):
         first = Selection(mle=measures, kept=measures, last=measures, kept_step=0, steps=0)
         selection = kept.selection = kept.selection or first
         if not steps_done:
-            kept.earlier_steps = selection["kept_step"]  # If the phase has run before, the MLE model is kept already.
-            for follower in filter(None, (None if kept.earlier_steps else kept.mle, kept.lagged)):
-                _copy_weights(self.generator, follower)
+            kept.earlier_steps = selection["kept_step"]
+            if kept.lagged:
+                _copy_weights(self.generator, kept.lagged)
         selection["last"], selection["steps"] = measures, kept.earlier_steps + steps_done // args.cycle
         if not steps_done or args.keep == "last" or improves(selection, args.nll_tolerance):
             selection["kept"], selection["kept_step"] = measures, selection["steps"]

@@ -1,17 +1,19 @@
 """The score of a whole text, of which rewards are made."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import torch
 from accelerate.utils import gather_object
 from torch import Tensor
-from transformers import PreTrainedConfig, TrainingArguments
+from transformers import PreTrainedModel, TrainingArguments
 
 from hf_seqgan.models.protocols import Discriminator, Sequences, SharedPrefixes
 from hf_seqgan.models.tokens import token_mask
 from hf_seqgan.rewards import scores
-from hf_seqgan.rewards.own import OwnReward, Row
+from hf_seqgan.rewards.own import OwnReward
+from hf_seqgan.rewards.repeats import repeats
 from hf_seqgan.training.regulator import Regulator
 from hf_seqgan.training.rows import EncodedRows
 
@@ -29,21 +31,15 @@ class Score:
         own: OwnReward | None,
         regulator: Regulator,
         rows: EncodedRows,
-        config: PreTrainedConfig,
+        mle: PreTrainedModel,
         args: TrainingArguments,
     ) -> None:
-        self.judge, self.own, self.regulator, self.config, self.args = (
-            judge,
-            own,
-            regulator,
-            config,
-            args,
-        )
-        self.written: set[Row] = set(own.rows(*rows.training[:2])) if own else set()
+        self.judge, self.own, self.regulator, self.mle, self.args = judge, own, regulator, mle, args
+        self.written: Counter[Any] = Counter()
         if own:
-            own.values(
-                own.rows(rows.training.input_ids[:2], rows.training.attribute_ids[:2])
-            )  # Fail now, not after MLE.
+            self.written.update(set(known := own.rows(rows.training.input_ids, rows.training.attribute_ids)))
+            own.values(known[:2])  # Fail now, not after MLE.
+        self.total = 0
 
     def __call__(self, input_ids: Tensor, attribute_ids: Tensor, shared: SharedPrefixes | None) -> Tensor:
         total = torch.zeros(len(input_ids), device=input_ids.device)
@@ -52,29 +48,29 @@ class Score:
             if self.args.recipe == "paper":
                 total += weight * scores.probability(*terms)
             else:
-                lengths = token_mask(input_ids, self.config)[:, 1:].sum(1)
+                lengths = token_mask(input_ids, self.mle.config)[:, 1:].sum(1)
                 total += (
                     weight * scores.nats(*terms, self.regulator.label_weight) - self.regulator.token_price * lengths
                 )
         if self.own:
-            total = total + self._own_scores(self.own, self.own.rows(input_ids, attribute_ids)).to(total.device)
+            total = total + self._own_scores(self.own, Sequences(input_ids, attribute_ids)).to(total.device)
         return total
 
     def state_dict(self) -> dict[str, Any]:
-        return {"written": list(self.written), "scored": self.own.scored if self.own else {}}
+        return {"written": dict(self.written), "total": self.total, "scored": self.own.scored if self.own else {}}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.written = set(state["written"])
+        self.written, self.total = Counter(state["written"]), state["total"]
         if self.own:
             self.own.scored = state["scored"]
 
-    def _own_scores(self, own: OwnReward, rows: list[Row]) -> Tensor:
-        values = own.values(rows)
+    def _own_scores(self, own: OwnReward, batch: Sequences) -> Tensor:
+        values = own.values(rows := own.rows(batch.input_ids, batch.attribute_ids))
         if self.args.recipe == "paper":
             return own.total(values)
         if self.args.reward_mode == "sequence":  # Completions of one prefix are bound to repeat each other.
-            first = {row: number for number, row in reversed(list(enumerate(rows)))}
-            values[[row in self.written or first[row] < number for number, row in enumerate(rows)]] = np.nan
-            self.written.update(gather_object(rows))
+            self.total += len(everyones := gather_object(rows))
+            values[repeats(rows, batch, self.mle, self.written, self.total)] = np.nan
+            self.written.update(everyones)
         ranks = own.shares(values, values)
         return torch.from_numpy((ranks - ranks.mean()) / max(ranks.std(), 1e-6)).float()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
-from transformers import PreTrainedConfig, PreTrainedModel
+from transformers import PreTrainedModel
 
 from hf_seqgan.evaluation.labels import Judge
 from hf_seqgan.evaluation.rows import Rows
@@ -15,6 +15,7 @@ from hf_seqgan.models.protocols import Sequences
 from hf_seqgan.models.tokens import silent_ids, unpadded
 from hf_seqgan.records import Measures, Selection
 from hf_seqgan.rewards.own import OwnReward
+from hf_seqgan.rewards.repeats import repeats
 from hf_seqgan.training.rows import EncodedRows
 
 MIN_GAIN = 0.015
@@ -37,7 +38,7 @@ class Merit:
     """Measures samples as texts whose words are token ids, beside the same measures of `real` text."""
 
     rows: EncodedRows
-    config: PreTrainedConfig
+    mle: PreTrainedModel
     own: OwnReward | None
     count: int
 
@@ -67,11 +68,10 @@ class Merit:
 
     def _own_reward(self, own: OwnReward, samples: Sequences) -> tuple[float, float]:
         """The mean of the user's numbers, and the mean share of real rows that a sample beats. Repeats beat none."""
-        rows = own.rows(*(part[:OWN_REWARD_ROWS] for part in samples[:2]))
-        real = own.values(own.rows(*(part[:OWN_REWARD_ROWS] for part in self.rows.training[:2])))
-        return float(own.total(own.values(rows)).mean()), float(
-            own.shares(own.values(list(dict.fromkeys(rows))), real).sum() / len(rows)
-        )
+        rows = own.rows(*(batch := samples.first(OWN_REWARD_ROWS))[:2])
+        values, real = own.values(rows), own.values(own.rows(*self.rows.training.first(OWN_REWARD_ROWS)[:2]))
+        beaten = own.shares(values, real) * ~repeats(rows, batch, self.mle, {}, len(rows))
+        return float(own.total(values).mean()), float(beaten.mean())
 
     @staticmethod
     def _agreement(judge: Judge, rows: Rows) -> float:
@@ -95,13 +95,13 @@ class Merit:
     def _as_rows(self, batch: Sequences) -> Rows:
         """Each unknown word is a word of its own, as the rare word that it stands for nearly was."""
         unknown, fresh, end = (
-            set(silent_ids(self.config)),
-            itertools.count(self.config.vocab_size),
-            self.config.eos_token_id,
+            set(silent_ids(self.mle.config)),
+            itertools.count(self.mle.config.vocab_size),
+            self.mle.config.eos_token_id,
         )
         texts = [
             " ".join(str(next(fresh) if token in unknown else token) for token in row[1:] if token != end)
-            for row in unpadded(batch.input_ids, self.config)
+            for row in unpadded(batch.input_ids, self.mle.config)
         ]
         return Rows(texts, {str(i): list(map(str, column)) for i, column in enumerate(batch.attribute_ids.T.tolist())})
 

@@ -108,6 +108,15 @@ class ModelSettings(Settings):
 
 
 @dataclass
+class FinetuneSettings(Settings):
+    """Going on from another run."""
+
+    rehearsal: float = setting(
+        2.0, "The first run's samples for each new row, of values that those lack.", ge=0, le=100
+    )
+
+
+@dataclass
 class PhaseSettings(Settings):
     """The three phases. Batch sizes count for each process."""
 
@@ -162,6 +171,8 @@ class PhaseSettings(Settings):
         defaults |= DISCRIMINATOR_DEFAULTS[discriminator] | GENERATOR_DEFAULTS[generator]
         if self.adversarial_steps is not None or self.recipe == "paper" or discriminator == "own":
             defaults["stop_early"] = False
+        if minutes := getattr(self, "max_minutes", None):  # Measuring must not eat a small budget.
+            defaults["num_eval_samples"] = max(100, int(defaults["num_eval_samples"] * min(1, minutes)))
         if self.num_rollouts or self.rollout_lag or self.rollout_stride:
             defaults["reward_mode"] = "rollouts"
         filled = copy.copy(self)

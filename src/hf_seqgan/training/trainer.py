@@ -58,6 +58,7 @@ class SeqGANTrainer(PhasedTrainer):
         eval_dataset: Held-out rows of the same form.
         reward_function: Gives each of a list of texts a number to raise, or a list of such functions.
         objective: Turns `Samples` and their rewards into the generator's loss. By default REINFORCE.
+        max_new_tokens: Lets samples be longer than the longest training row.
     """
 
     _negatives: Sequences | None
@@ -74,6 +75,7 @@ class SeqGANTrainer(PhasedTrainer):
         discriminator_tokenizer: PreTrainedTokenizerFast | None = None,
         reward_function: RewardFunction | Sequence[RewardFunction] | None = None,
         objective: Objective | None = None,
+        max_new_tokens: int = 0,
         **kwargs: Any,
     ) -> None:
         args, config = args or SeqGANTrainingArguments(), model.config
@@ -86,7 +88,7 @@ class SeqGANTrainer(PhasedTrainer):
         self.judge = as_discriminator(discriminator, config)
         collate = kwargs.setdefault("data_collator", Collator(filler_id(config)))
         self.rows = EncodedRows(train_dataset, eval_dataset, collate, config, args)
-        generator.limit_length(int(self.rows.lengths.max()))
+        generator.limit_length(max(max_new_tokens, int(self.rows.lengths.max())))
         steered, sizes = bool(reward_function), batch_sizes(len(train_dataset), self.rows.mean_length)
         sizes["stop_early"] = objective is None
         args, kwargs["processing_class"] = (
@@ -98,7 +100,7 @@ class SeqGANTrainer(PhasedTrainer):
         self.kept, self.regulator = Kept(model, discriminator, lags=bool(args.rollout_lag)), Regulator()
         self.objective = objective or functools.partial(reinforce, args=args)
         own = OwnReward(reward_function, args.reward_weights, self.text_tokenizer, config) if reward_function else None
-        self.score = Score(self.judge, own, self.regulator, self.rows, config, args)
+        self.score = Score(self.judge, own, self.regulator, self.rows, self.kept.mle, args)
         self.checkpointed |= {"kept": self.kept, "regulator": self.regulator, "score": self.score}
 
     def train(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
@@ -247,7 +249,7 @@ class SeqGANTrainer(PhasedTrainer):
         args, rows = self.args, self.rows
         self._negatives = None
         contest = DiscriminatorMonitor(self.model, self.judge, rows, args.num_eval_samples)
-        merit = Merit(rows, self.model.config, self.score.own, args.num_eval_samples)
+        merit = Merit(rows, self.kept.mle, self.score.own, args.num_eval_samples)
         choice = AdversarialMonitor(self.model, self.discriminator, self.kept, merit, contest, self.regulator, args)
         return [
             phases.mle(self.mle_step, MLEMonitor(self.model, self.kept, rows, args), args, rows),

@@ -11,11 +11,12 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional as F
-from transformers import PreTrainedModel, PreTrainedTokenizerFast
+from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerFast
 
 from hf_seqgan.models.discriminator import SeqGANDiscriminator
 from hf_seqgan.models.fast.lstm import FastLSTM
 from hf_seqgan.models.generator import NEVER
+from hf_seqgan.models.growing import grown
 from hf_seqgan.models.modes import inference
 from hf_seqgan.models.negatives import junk
 from hf_seqgan.models.protocols import Sequences, SharedPrefixes
@@ -86,6 +87,9 @@ class FastCNN:
             batches = (pad(rows, filler_id(config)).to(tokens.device) for rows in (texts, junk(2 * texts, config)))
             signs = [plausibility.signs(*self._reading(input_ids)) for input_ids in batches]
         _fit_classifier(plausibility.network, *signs)
+
+    def grown(self, config: PreTrainedConfig, tokenizer: PreTrainedTokenizerFast) -> SeqGANDiscriminator:
+        return grown(self.model, len(tokenizer), config.attribute_values)
 
     def save(self, folder: Path, tokenizer: PreTrainedTokenizerFast) -> None:
         self.model.save_pretrained(folder)

@@ -14,6 +14,7 @@ from hf_seqgan.models.fast.head import Head
 from hf_seqgan.models.fast.lstm_decoder import LSTMDecoder
 from hf_seqgan.models.fast.products import linear, with_round_rows
 from hf_seqgan.models.generator import SeqGANGenerator
+from hf_seqgan.models.growing import grown
 
 
 @dataclass
@@ -58,6 +59,9 @@ class FastLSTM:
         if not self.model.config.attribute_names:
             return {}
         return {self.model.attribute_encoder.embedding.weight: 10.0, self.model.embedding.weight: 0.0}
+
+    def grown(self, vocab_size: int, attribute_values: list[list[str]]) -> SeqGANGenerator:
+        return grown(self.model, vocab_size, attribute_values)
 
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
