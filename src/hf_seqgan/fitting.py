@@ -42,21 +42,14 @@ REPORT_SECONDS = 8
 REWARD_ROWS = 1000
 BUILTIN_SETTINGS = {
     "attribute_columns": ATTRIBUTE_COLUMNS,
-    "embedding_size": 64,
-    "hidden_size": 128,
     "dropout": 0.0,
-    "num_train_epochs": 7,
-    "per_device_train_batch_size": 48,
-    "learning_rate": 0.015,
-    "weight_decay": 0.05,
-    "adam_beta2": 0.95,
+    "weight_decay": 0.03,
+    "num_train_epochs": 5,
     "discriminator_steps": 200,
-    "discriminator_batch_size": 32,
-    "adversarial_steps": 40,
-    "num_evaluations": 4,
-    "num_eval_samples": 1000,
+    "adversarial_steps": 280,
+    "adversarial_learning_rate": 2e-3,
 }
-"""The grammar is easier than natural text, so the demonstration can be small and short."""
+"""A grammar cannot be overfitted, and its labels can be exact, so the time goes to the policy gradient."""
 
 logger = logging.getLogger(__name__)
 

@@ -37,8 +37,9 @@ PAPER_MLE = {
     "lr_scheduler_type": "constant",
     "warmup_steps": 0,
     "keep": "last",
+    "discriminator_steps": 1500,
 }
-PAPER_UPDATES = {"recipe": "paper", "adversarial_learning_rate": 1e-2, "discriminator_learning_rate": 1e-4}
+PAPER_UPDATES = {"recipe": "paper", "adversarial_learning_rate": 1e-2, "discriminator_learning_rate": 1e-3}
 PAPER_UPDATES |= {"per_device_train_batch_size": 64, "adversarial_batch_size": 64, "adam_beta2": 0.999}
 TUNED_LSTM = {"embedding_size": 32, "hidden_size": 64, "dropout": 0.15}
 TUNED_MLE = {"num_train_epochs": 14, "learning_rate": 0.02, "weight_decay": 0.2, "per_device_train_batch_size": 64}
@@ -129,7 +130,7 @@ class _Task:
         vocab_size = self.source.config.vocab_size
         generator = SeqGANGenerator(SeqGANGeneratorConfig(vocab_size=vocab_size, **lstm))
         discriminator = SeqGANDiscriminator(SeqGANDiscriminatorConfig(vocab_size=vocab_size, **cnn))
-        trainer = self._trainer(name, generator, discriminator, discriminator_steps=600, **options)
+        trainer = self._trainer(name, generator, discriminator, **options)
         trainer.args.adversarial_steps = 0
         trainer.train(resume_from_checkpoint=True)
         return trainer

@@ -19,7 +19,7 @@ class OracleSettings(ExperimentSettings):
 
     seeds: tuple[int, ...] = setting((0, 1, 2), "One repetition for each seed.")
     weights: str | None = setting(None, "A safetensors file of the oracle. By default a random LSTM from the seed.")
-    adversarial_steps: int = setting(160, "Policy updates of each adversarial arm.", ge=1)
+    adversarial_steps: int = setting(50, "Policy updates of each adversarial arm.", ge=1)
 
 
 @dataclass

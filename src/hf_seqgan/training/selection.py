@@ -49,7 +49,7 @@ class Merit:
         merit = measures["bleu_4"] - max(0, measures["self_bleu_4"] - real["self_bleu_4"])
         if self.own:
             measures["own_reward"], merit = self._own_reward(self.own, samples)
-        return {"merit": merit + min(measures.get("label_agreement", 0), real.get("label_agreement", 0))} | measures
+        return {"merit": merit - _label_shortfall(measures, real)} | measures
 
     @cached_property
     def real(self) -> Measures:
@@ -130,8 +130,13 @@ def why_futile(selection: Selection, real: Measures, share_done: float) -> str |
     last, mle = selection["last"], selection["mle"]
     if share_done >= 0.5 and not selection["kept_step"] and last["merit"] < mle["merit"] + MIN_GAIN / 2:
         return "Half of it had passed, and no generator had beaten the MLE model on validation data."
-    unclear = last.get("label_agreement", 1) < real.get("label_agreement", 0) - MIN_GAIN / 2
+    unclear = _label_shortfall(last, real) > MIN_GAIN / 2
     if share_done or unclear or "own_reward" in last or (auc := last["heldout_realism_auc"]) >= MIN_AUC:
         return None
     labels = "the samples' labels are as clear as real text's, and " * ("label_agreement" in last)
     return f"It had nothing to gain: {labels}the discriminator can hardly tell samples from real text (AUC {auc:.2f})."
+
+
+def _label_shortfall(measures: Measures, real: Measures) -> float:
+    """In square roots of the share of misses, whose noise is the same whether misses are many or few."""
+    return max(0, (1 - measures.get("label_agreement", 1)) ** 0.5 - (1 - real.get("label_agreement", 1)) ** 0.5)
