@@ -1,30 +1,46 @@
-"""The tables of docs/results.md: real text, the MLE model at several temperatures, and SeqGAN, guided or not.
+"""The tables of docs/results.md: real text beside each run's MLE model and its saved generator.
 
-python benchmarks/labels.py RUN train.csv test.csv
+python benchmarks/labels.py train.csv test.csv RUN [RUN ...]
 """
 
 import sys
+
+import numpy as np
+from measures import print_header, print_row
 
 from hf_seqgan import SeqGAN
 from hf_seqgan.data.reading import read_rows
 from hf_seqgan.evaluation.scores import SampleScorer
 
-run, *files = sys.argv[1:]
-gan = SeqGAN.from_pretrained(run)
-columns = {"text_column": gan.schema.text_column, "attribute_columns": list(gan.attributes)}
-train, test = (read_rows(file, **columns) for file in files)
-scorer = SampleScorer(test, training=train, **columns)
-keys = {f"label_accuracy_{name}": name for name in gan.attributes}
-keys |= {"bleu_4": "BLEU-4", "self_bleu_4": "Self-BLEU-4", "copy_rate": "Copies", "usefulness": "Usefulness"}
-keys["length_mean"] = "Length"
+KEYS = {"label_accuracy": "Label", "bleu_4": "BLEU-4", "self_bleu_4": "Self-BLEU-4", "length_mean": "Length"}
+KEYS |= {"usefulness": "Usefulness", "copy_rate": "Copies"}
+TEMPERATURES = (1.15, 1.07, 0.93)
 
-arms = {"Real training text": train}
-arms |= {f"MLE, {t}": gan.sample(requests=train, model="mle", temperature=t, seed=0) for t in (1.0, 0.95, 0.9, 0.8)}
-arms["SeqGAN, 1.0"] = gan.sample(requests=train, seed=0)
-arms["SeqGAN, best of 4"] = gan.sample(requests=train, candidates=4, seed=0)
-print("| |", " | ".join(keys.values()), "|\n" + "|---" * (1 + len(keys)) + "|")
-for name, rows in arms.items():
-    scores = scorer.score(rows)
-    if rows is train:
-        scores["copy_rate"] = scores["real_copy_rate"]  # Of the test rows.
-    print(f"| {name} |", " | ".join(f"{scores[key]:.3f}" for key in keys), "|", flush=True)
+gans = {run: SeqGAN.from_pretrained(run) for run in sys.argv[3:]}
+first = gans[sys.argv[3]]
+columns = {"text_column": first.schema.text_column, "attribute_columns": list(first.attributes)}
+train, test = (read_rows(file, **columns) for file in sys.argv[1:3])
+scorer = SampleScorer(test, training=train, max_order=4, **columns)
+wanted = {"requests": train} if first.attributes else {"n": len(next(iter(train.values())))}
+
+
+def scores(gan: SeqGAN, skip: tuple[str, ...] = (), **settings: object) -> dict[str, float]:
+    return scorer.score(gan.sample(seed=0, **wanted, **settings), skip=skip)
+
+
+def show(name: str, found: dict[str, float]) -> None:
+    print_row(name, *(f"{found[key]:.3f}" if key in found else "" for key in KEYS))
+
+
+print_header("", *KEYS.values())
+show("Real training text", scorer.score(train, skip=["copies"]))
+for run, gan in gans.items():
+    mle, own = scores(gan, model="mle"), scores(gan)
+    curve = [mle, *(scores(gan, ("usefulness", "copies"), model="mle", temperature=t) for t in TEMPERATURES)]
+    curve.sort(key=lambda point: point["self_bleu_4"])
+    variety = [point["self_bleu_4"] for point in curve]
+    keys = [key for key in KEYS if all(key in point for point in curve)]
+    show(f"{run}: MLE", mle)
+    show("MLE at equal variety", {k: np.interp(own["self_bleu_4"], variety, [p[k] for p in curve]) for k in keys})
+    show("SeqGAN", own)
+    show("SeqGAN without the filters", scores(gan, raw=True))

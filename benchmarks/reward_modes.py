@@ -1,12 +1,15 @@
-"""Rollouts against whole-sequence rewards at equal wall time, both starting from a run's MLE model.
+"""Rollouts against whole-sequence rewards at equal time, both starting from one MLE model and discriminator.
 
-python benchmarks/reward_modes.py RUN train.csv test.csv
+python benchmarks/reward_modes.py train.csv test.csv LABEL [LABEL ...]
 """
 
+import copy
+import dataclasses
 import statistics
 import sys
 import tempfile
-import time
+
+from measures import print_header, print_row
 
 from hf_seqgan import SeqGAN, SeqGANTrainingArguments
 from hf_seqgan.data.corpus import prepare_corpus
@@ -14,49 +17,32 @@ from hf_seqgan.data.reading import read_rows
 from hf_seqgan.data.settings import CorpusSettings
 from hf_seqgan.data.tokenizer_settings import TokenizerSettings
 from hf_seqgan.evaluation.scores import SampleScorer
-from hf_seqgan.training.assembly import assemble
-from hf_seqgan.training.settings import ModelSettings
+from hf_seqgan.training.continuing import carry_on
+from hf_seqgan.training.encoding import Encoding
 
 SEEDS = (0, 1)
-TRIAL_STEPS = 10
+KEYS = ("updates", "seconds", "label_accuracy", "bleu_4", "self_bleu_4", "length_mean")
 
-run, *files = sys.argv[1:]
-gan = SeqGAN.from_pretrained(run)
-columns = {"text_column": gan.schema.text_column, "attribute_columns": list(gan.attributes)}
-train, test = (read_rows(file, **columns) for file in files)
-scorer = SampleScorer(test, training=train, **columns)
-corpus = prepare_corpus(train, CorpusSettings(**columns))
-discriminator = gan.discriminator.state_dict()
-
-
-def adversarial_phase(**settings: object) -> dict[str, float]:
-    """Leaves the last generator in `gan`."""
-    with tempfile.TemporaryDirectory() as folder:
-        quiet = {"save_strategy": "no", "num_evaluations": 1, "num_eval_samples": 2, "disable_tqdm": True}
-        args = SeqGANTrainingArguments(output_dir=folder, keep="last", **quiet, **settings)
-        trainer, _ = assemble(corpus, TokenizerSettings(), ModelSettings(), args)
-        trainer.model.load_state_dict(gan.mle.state_dict())
-        trainer.discriminator.load_state_dict(discriminator)
-        began = time.perf_counter()
-        trainer.train_adversarial()
-        gan.generator = trainer.model
-        return {"updates": trainer.args.adversarial_steps, "seconds": time.perf_counter() - began}
+labels = sys.argv[3:]
+train, test = (read_rows(file, attribute_columns=labels) for file in sys.argv[1:3])
+scorer = SampleScorer(test, attribute_columns=labels, max_order=4)
+start = SeqGAN.fit(train, attribute_columns=labels, adversarial_steps=0, disable_tqdm=True)
+data = Encoding(prepare_corpus(train, CorpusSettings(attribute_columns=labels)), TokenizerSettings())
 
 
 def measured(**settings: object) -> dict[str, float]:
-    return adversarial_phase(**settings) | scorer.score(gan.sample(requests=train, seed=0), skip=["usefulness"])
+    with tempfile.TemporaryDirectory() as folder:
+        args = SeqGANTrainingArguments(output_dir=folder, keep="last", disable_tqdm=True, **settings)
+        trainer, _ = carry_on(start, copy.copy(data), args, rehearsal=0)
+        trainer.train_adversarial()
+    samples = dataclasses.replace(start, generator=trainer.model).sample(requests=train, seed=0)
+    record = trainer.phase_records["adversarial"]
+    return {"updates": record["steps"], "seconds": record["seconds"]} | scorer.score(samples, skip=["usefulness"])
 
 
-few, more = (adversarial_phase(reward_mode="sequence", adversarial_steps=n * TRIAL_STEPS)["seconds"] for n in (1, 4))
-step_seconds = (more - few) / (3 * TRIAL_STEPS)
-arms: dict[str, list[dict[str, float]]] = {"rollouts": [], "sequence": []}
-for seed in SEEDS:
-    arms["rollouts"].append(measured(reward_mode="rollouts", seed=seed))
-    steps = TRIAL_STEPS + round((arms["rollouts"][-1]["seconds"] - few) / step_seconds)
-    arms["sequence"].append(measured(reward_mode="sequence", adversarial_steps=steps, seed=seed))
-
-keys = ("updates", "seconds", "label_accuracy", "bleu_4", "self_bleu_4", "copy_rate", "length_mean")
-print("| |", " | ".join(keys), "|\n" + "|---" * (1 + len(keys)) + "|")
-for name, rows in arms.items():
-    values = ([row[key] for row in rows] for key in keys)
-    print(f"| {name} |", " | ".join(f"{statistics.fmean(v):.3f} ± {statistics.stdev(v):.3f}" for v in values), "|")
+sequence = [measured(seed=seed) for seed in SEEDS]
+minutes = statistics.fmean(row["seconds"] for row in sequence) / 60
+rollouts = [measured(seed=seed, num_rollouts=1, max_minutes=minutes, num_eval_samples=2000) for seed in SEEDS]
+print_header("", *KEYS)
+for name, rows in (("sequence", sequence), ("rollouts", rollouts)):
+    print_row(name, *(" and ".join(f"{row[key]:.3g}" for row in rows) for key in KEYS))

@@ -30,7 +30,7 @@ def test_the_oracle_experiment_has_every_arm_and_resumes(tmp_path, monkeypatch, 
     assert min(rows, key=lambda row: row["heldout_nll"])["arm"] == "oracle"
     assert "| paper | 1.0 |" in capsys.readouterr().out
 
-    (tmp_path / "results.json").write_text(json.dumps(rows[:-1]))
+    (tmp_path / "results.json").write_text(json.dumps([row for row in rows if row["arm"] != "default"]))
     assert [row | {"seconds": 0} for row in rows_of("oracle", tmp_path)] == [row | {"seconds": 0} for row in rows]
     assert main(["experiment", "oracle", "--output_dir", str(tmp_path)]) == 2
     assert "quick=True" in capsys.readouterr().err

@@ -1,5 +1,6 @@
 """The code in the README, the docs and examples/, run at a small size."""
 
+import itertools
 import re
 import runpy
 import shlex
@@ -12,13 +13,16 @@ import pytest
 import yaml
 from accelerate.commands.config.config_args import load_config_from_file
 from PIL import Image
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from hf_seqgan import ImageGAN, SeqGAN, fitting
 from hf_seqgan.cli.main import build_parser, main
 from hf_seqgan.storage import hub
+from hf_seqgan.training.settings import ModelSettings
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 COMMAND = re.compile(r"(?:hf-seqgan|scripts/demo|accelerate launch .*?-m hf_seqgan)(.*)")
 
 
@@ -53,6 +57,13 @@ def workplace(table, tiny, stock_models, tmp_path, monkeypatch):
     for name, kind in (("distilbert/distilgpt2", "causal"), ("sentence-transformers/all-MiniLM-L6-v2", "encoder")):
         shutil.copytree(stock_models / kind, name)
 
+    labels = {"id2label": {0: "NEGATIVE", 1: "POSITIVE"}}
+    for part in (AutoTokenizer, AutoModelForSequenceClassification):
+        part.from_pretrained(stock_models / "encoder", **labels).save_pretrained(SENTIMENT)
+    Path("molecules").mkdir()
+    Path("molecules/train.smi").write_text("\n".join(map("".join, itertools.product(["C", "CC", "N", "CO"], repeat=3))))
+    shutil.copy("examples/molecules.py", "scoring.py")
+
     Path("photos").mkdir()
     for shade in range(12):
         Image.new("L", (8, 8), 20 * shade).save(f"photos/{shade}.png")
@@ -60,7 +71,13 @@ def workplace(table, tiny, stock_models, tmp_path, monkeypatch):
     monkeypatch.setattr(ImageGAN, "fit", lambda source, **settings: fit_images(source, **settings | {"steps": 2}))
     fit, builtin_rows = fitting.fit, fitting.builtin_rows
     small = tiny | {"num_train_epochs": 1, "adversarial_steps": 1, "discriminator_steps": 1, "num_evaluations": 1}
-    monkeypatch.setattr(fitting, "fit", lambda *given, **more: fit(*given[:2], given[2] | small, **more))
+    shapes = set(ModelSettings.names())
+
+    def short_fit(run_class, source, settings, temporary, parent=None):
+        short = {name: value for name, value in small.items() if not (parent and name in shapes)}
+        return fit(run_class, source, settings | short, temporary, parent)
+
+    monkeypatch.setattr(fitting, "fit", short_fit)
     monkeypatch.setattr(fitting, "builtin_rows", lambda: builtin_rows(200))
     monkeypatch.setattr(hub, "push", lambda save, name, **_: save(Path(name), name))
 
@@ -98,9 +115,13 @@ def test_the_code_on_each_page_runs(page, workplace, table, trained):
         "hub_model.py test.txt",
         "maligan.py test.txt",
         "own_discriminator.py test.txt",
+        "cheerful.py test.txt",
+        "molecules.py molecules/train.smi",
     ],
 )
 def test_each_example_trains_and_prints(command, workplace, monkeypatch, capsys):
+    if "molecules" in command:
+        pytest.importorskip("rdkit")
     rows = [
         f"{who}{when}{what}。,{what}" for who in "我你他她" for when in ("今天", "昨天") for what in ("跑步", "游泳")
     ]
