@@ -83,8 +83,8 @@ class Secrets:
         return found
 
     def _is_templated(self, texts: Sequence[str]) -> bool:
-        """Whether nine in ten of the corpus's texts have a tenth of their passages in common with a few others."""
-        return bool(np.quantile(self._passage_shares(next(self._units(texts)), own=True), 0.1) > 0.1)
+        """Whether the filter would refuse most of the corpus's own texts, and so pass only the shortest samples."""
+        return bool(np.median(self._passage_shares(next(self._units(texts)), own=True)) > 0)
 
     def _passage_shares(self, units: Units, own: bool) -> np.ndarray:
         rows, keys = _windows(units, self.passage_length)
