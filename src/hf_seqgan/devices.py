@@ -1,5 +1,6 @@
 """Where models compute."""
 
+import atexit
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -26,3 +27,10 @@ def choose_device(name: "str | torch.device | None") -> "torch.device":
     except Exception as error:  # Each backend has an error of its own.
         raise InputError(f"The device {name!r} cannot be used: {str(error).splitlines()[0]:.200}") from None
     return device
+
+
+def disconnect_at_exit() -> None:
+    """Call it before processes connect. A thread of theirs that outlives Python would abort a finished job."""
+    import torch.distributed.nn  # Imported later, its default arguments would keep the connection open.
+
+    atexit.register(lambda: torch.distributed.is_initialized() and torch.distributed.destroy_process_group())

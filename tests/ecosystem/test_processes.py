@@ -50,6 +50,7 @@ def test_two_processes_stay_identical_draw_different_samples_resume_and_share_ro
     start(*launcher(), HERE / "two_processes.py")
     first, second = (json.loads((tmp_path / f"rank-{rank}.json").read_text()) for rank in (0, 1))
     assert first["unbroken"] == second["unbroken"] == first["resumed"] == second["resumed"]
+    assert not any("gloo" in (tmp_path / f"threads-{rank}").read_text() for rank in (0, 1))
     assert first["samples"] != second["samples"]
     assert "disk that all of them read" in first["apart"] == second["apart"]
     assert first["cli"] == second["cli"] == 0

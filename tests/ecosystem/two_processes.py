@@ -1,5 +1,6 @@
 """Started by test_processes.py under `accelerate launch`."""
 
+import atexit
 import contextlib
 import io
 import json
@@ -14,6 +15,11 @@ from hf_seqgan.cli.main import main
 
 rank, samples = int(os.environ["RANK"]), []
 job = json.loads(Path("job.json").read_text()) | {"gradient_accumulation_steps": 2, "use_cpu": True}
+
+
+@atexit.register  # First, so that it runs last.
+def note_threads():
+    Path(f"threads-{rank}").write_text("".join(map(Path.read_text, Path("/proc/self/task").glob("*/comm"))))
 
 
 class StopOneProcess(TrainerCallback):

@@ -8,6 +8,7 @@ import torch
 from transformers import EarlyStoppingCallback, TrainingArguments
 from transformers.integrations import get_reporting_integration_callbacks
 
+from hf_seqgan.devices import disconnect_at_exit
 from hf_seqgan.engine.settings import RunSettings
 from hf_seqgan.errors import InputError
 
@@ -47,12 +48,14 @@ class RunArguments(RunSettings, TrainingArguments):
             self.use_cpu = not torch.cuda.is_available()
         if (resume := str(self.resume_from_checkpoint).lower()) in ("true", "false"):
             self.resume_from_checkpoint = resume == "true"  # type: ignore[assignment]
+        if (launched := int(os.environ.get("WORLD_SIZE", 1))) > 1:
+            disconnect_at_exit()
         try:
             TrainingArguments.__post_init__(self)
             get_reporting_integration_callbacks(self.report_to)
         except ValueError as error:
             raise InputError(str(error)) from error
-        if self.world_size != int(os.environ.get("WORLD_SIZE", 1)):
+        if self.world_size != launched:
             raise InputError("The launched processes are not connected. Start them with `accelerate launch`.")
 
     def _refuse_what_cannot_work(self) -> None:

@@ -172,11 +172,9 @@ class PhasedTrainer(SavingTrainer):
             self._plan_what_follows(phase, step)
         return self._loss
 
-    def _prepare_for_training(self, *args: Any) -> Any:
-        prepared = super()._prepare_for_training(*args)
-        # Accelerate makes `forward` itself autocast, which would reach sampling too.
-        self.accelerator.unwrap_model(self.model, keep_fp32_wrapper=False)
-        return prepared
+    def _wrap_model(self, *_: Any, **__: Any) -> nn.Module:
+        """Accelerate leaves a wrapped model alone. It would autocast sampling, and add DistributedDataParallel."""
+        return nn.ModuleList([self.model])
 
     def _get_learning_rate(self) -> float:
         return self.optimizer.param_groups[0]["lr"]

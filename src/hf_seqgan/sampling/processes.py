@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple, Self, TypeVar
 
-from hf_seqgan.devices import choose_device
+from hf_seqgan.devices import choose_device, disconnect_at_exit
 
 Result = TypeVar("Result")
 
@@ -22,6 +22,7 @@ class Processes(NamedTuple):
             return cls()
         from accelerate import PartialState
 
+        disconnect_at_exit()
         state = PartialState(cpu=choose_device(device).type == "cpu")
         return cls(state.process_index, state.num_processes)
 
