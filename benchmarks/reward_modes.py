@@ -33,7 +33,7 @@ data = Encoding(prepare_corpus(train, CorpusSettings(attribute_columns=labels)),
 def measured(**settings: object) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         args = SeqGANTrainingArguments(output_dir=folder, keep="last", disable_tqdm=True, **settings)
-        trainer, _ = carry_on(start, copy.copy(data), args, rehearsal=0)
+        trainer = carry_on(start, copy.copy(data), args, rehearsal=0)
         trainer.train_adversarial()
     samples = dataclasses.replace(start, generator=trainer.model).sample(requests=train, seed=0)
     record = trainer.phase_records["adversarial"]

@@ -1,5 +1,6 @@
 """Going on from a run, on new rows or toward a reward."""
 
+import itertools
 import json
 import signal
 
@@ -54,6 +55,41 @@ def test_both_corpora_stay_protected_and_the_card_names_the_first_run(tuned, rev
     assert not texts & {*reviews["review"], *(row["REVIEW"] for row in NEW)}
     assert not any(b"Zorblax" in content for content in files(tuned).values())
     assert "went on from the run `'run'`" in (tuned / "README.md").read_text()
+
+
+def test_a_child_of_a_shared_run_says_what_it_cannot_guard_and_keeps_common_words(gan, tmp_path, caplog):
+    gan.write(tmp_path / "shared", "me/run")
+    rows = [*NEW, {"REVIEW": "Yesterday the cake was fine.", "stars": 3, "dish": "cake"}]
+    SeqGAN.from_pretrained(tmp_path / "shared").finetune(rows, output_dir=tmp_path / "child", **QUICK)
+    child = SeqGAN.from_pretrained(tmp_path / "child")
+    assert child.schema.secrets.find(["Yesterday it was", "Zorblax was"])["words"].tolist() == [False, True]
+    safe = child.info["evaluation"]["answers"][-1]
+    assert safe["grade"] == "partly" and "first run's copies" in safe["text"]
+    assert len(child.sample(5, seed=0)) == 5 and "the first run's corpus" in caplog.text
+    with pytest.raises(InputError, match="stay with the run's owner"):
+        child.sample(novel=True)
+
+
+def test_a_new_value_widens_its_column_and_rewards_get_the_type_of_samples(reviews, tiny):
+    seen = set()
+
+    def reward(texts, Stars):
+        seen.update(Stars)
+        return [star + len(text) for text, star in zip(texts, Stars, strict=True)]
+
+    table = reviews | {"Stars": list(map(int, reviews["Stars"]))}
+    settings = {"text_column": "review", "attribute_columns": ["Stars"], "num_train_epochs": 2}
+    gan = SeqGAN.fit(table, reward_function=reward, **tiny | settings)
+    wider = gan.finetune([{"review": row["REVIEW"], "Stars": 4.5} for row in NEW], **QUICK)
+    assert seen == {1, 5} and set(wider.sample(200, raw=True, seed=0)["Stars"]) == {1.0, 4.5, 5.0}
+
+
+def test_a_run_of_one_length_refuses_others(tiny):
+    dna = list(map("".join, itertools.product("ACGT", repeat=3)))
+    gan = SeqGAN.fit(dna, **tiny | QUICK | {"num_train_epochs": 1})
+    assert set(map(len, gan.finetune(dna[:20], **QUICK).sample(9, raw=True)["text"])) == {3}
+    with pytest.raises(InputError, match="exactly 3 tokens, but a new text has 6"):
+        gan.finetune([text * 2 for text in dna], **QUICK)
 
 
 def test_growing_changes_no_old_score(gan, reviews):
@@ -120,6 +156,8 @@ def test_a_stopped_run_can_be_sampled_and_then_resumed(stop, reviews, tiny, tmp_
     state["armed"] = False
     assert SeqGAN.fit(reviews["review"], resume_from_checkpoint=True, **job).info["selection"]["steps"] == 4
     assert not list(tmp_path.glob(".*"))
+    with pytest.raises(InputError, match=r"reward_function was \['reward'\]"):
+        SeqGAN.fit(reviews["review"], resume_from_checkpoint=True, **job | {"reward_function": yesterday})
     assert SeqGAN.from_pretrained(tmp_path).info["rewards"][0]["spread"].keys() == {"real", "before", "after"}
 
 
@@ -127,6 +165,7 @@ def test_what_cannot_go_on_says_why(gan, run_folder):
     for attempt, message in (
         (lambda: gan.fit(NEW), "Use finetune"),
         (lambda: gan.finetune(), "new rows, a reward_function or both"),
+        (lambda: gan.finetune(reward_function=yesterday, min_word_rows=9), "applies to new rows"),
         (lambda: gan.finetune(NEW, hidden_size=8), "settled by the first run"),
         (lambda: gan.finetune(NEW, attribute_columns=["dish"]), "settled by the first run"),
         (lambda: gan.finetune([{"review": "a b"}] * 3), "no column 'Stars'"),

@@ -25,7 +25,6 @@ from hf_seqgan.report.examples import choose_examples
 from hf_seqgan.report.report import PAGE, report_files, summarize, summarize_rewards
 from hf_seqgan.report.rewards import best_texts, reward_figures
 from hf_seqgan.report.table import has_run
-from hf_seqgan.sampling.schema import Schema
 from hf_seqgan.settings import refuse_unknown
 from hf_seqgan.storage import folders
 from hf_seqgan.storage.text_run import TextRun
@@ -59,10 +58,10 @@ def fit(
 ) -> Run:
     """A `temporary` output_dir serves the trainer only: neither the run nor its report is written there."""
     began, given = time.monotonic(), set(settings)
-    trainer, schema, data, used = _continue(parent, source, settings) if parent else _start(source, settings)
+    trainer, data, used = _continue(parent, source, settings) if parent else _start(source, settings)
     args, folder, has_rows = trainer.args, Path(trainer.args.output_dir), source is not None or not parent
     used = without_paths(used) | args.recorded()
-    info = RunInfo(settings=used, given_settings=sorted(given & used.keys()), data=_checksums(data, schema, parent))
+    info = RunInfo(settings=used, given_settings=sorted(given & used.keys()), data=_checksums(data, trainer, parent))
     if parent:
         info["parent"] = parent.name
     if run := job.finished_run(run_class, args, info, info["data"]):
@@ -77,7 +76,7 @@ def fit(
         logger.info(line)
 
     def as_run() -> Run:
-        run = run_class(**vars(trainer.as_run(schema)))
+        run = run_class(**vars(trainer.as_run()))
         run.info |= info
         if not has_rows:
             del run.info["rows"]
@@ -98,7 +97,7 @@ def fit(
     return run
 
 
-def _start(source: Any, settings: Mapping[str, Any]) -> tuple[SeqGANTrainer, Schema, Encoding, dict[str, Any]]:
+def _start(source: Any, settings: Mapping[str, Any]) -> tuple[SeqGANTrainer, Encoding, dict[str, Any]]:
     """The trainer, what it learns from, and the settings that shaped the models."""
     classes = (CorpusSettings, TokenizerSettings, ModelSettings, SeqGANTrainingArguments)
     refuse_unknown(settings, [*OBJECTS, "discriminator", *(name for cls in classes for name in cls.names())])
@@ -106,23 +105,25 @@ def _start(source: Any, settings: Mapping[str, Any]) -> tuple[SeqGANTrainer, Sch
     reading, tokenizing = CorpusSettings.pick(settings), TokenizerSettings.pick(settings)
     sizes, args = ModelSettings.pick(settings), SeqGANTrainingArguments.pick(settings)
     data = Encoding(prepare_corpus(builtin_rows() if source is None else source, reading), tokenizing)
-    trainer, schema = assemble(data, sizes, args, **{name: settings.get(name) for name in (*OBJECTS, "discriminator")})
-    schema.unit = reading.unit
-    return trainer, schema, data, vars(tokenizing) | vars(sizes)
+    trainer = assemble(data, sizes, args, **{name: settings.get(name) for name in (*OBJECTS, "discriminator")})
+    return trainer, data, vars(tokenizing) | vars(sizes)
 
 
 def _continue(
     parent: TextRun, source: Any, settings: Mapping[str, Any]
-) -> tuple[SeqGANTrainer, Schema, Encoding, dict[str, Any]]:
+) -> tuple[SeqGANTrainer, Encoding, dict[str, Any]]:
     for name in settings.keys() & {*ModelSettings.names(), "tokenizer", "vocab_size", "bins", "discriminator"}:
         raise InputError(f"{name} was settled by the first run. To change it, train a new one with fit.")
     classes = (CorpusSettings, TokenizerSettings, FinetuneSettings, SeqGANTrainingArguments)
     refuse_unknown(settings, [*OBJECTS, *(name for cls in classes for name in cls.names())])
     if source is None and not (settings.get("reward_function") or settings.get("objective")):
         raise InputError("To go on from a run, give new rows, a reward_function or both.")
+    if source is None and "min_word_rows" in settings:
+        raise InputError("min_word_rows applies to new rows, and there are none.")
     earlier, schema = parent.info.get("settings", {}), parent.schema
     defaults: dict[str, Any] = {name: earlier[name] for name in ("min_word_rows", "generator_model") if name in earlier}
-    defaults |= STEERING_SETTINGS if source is None else finetuning_settings(parent, settings)
+    steering = STEERING_SETTINGS | {"min_word_rows": earlier.get("min_word_rows", schema.secrets.min_rows)}
+    defaults |= steering if source is None else finetuning_settings(parent, settings)
     settings = defaults | {"text_column": schema.text_column, "unit": schema.unit} | dict(settings)
     reading, tokenizing = CorpusSettings.pick(settings), TokenizerSettings.pick(settings)
     if reading.attribute_columns and sorted(map(name_key, reading.attribute_columns)) != sorted(
@@ -137,24 +138,28 @@ def _continue(
         tokenizing,
     )
     rehearsal = None if source is None else FinetuneSettings.pick(settings).rehearsal
-    trainer, schema = carry_on(parent, data, args, rehearsal, **{name: settings.get(name) for name in OBJECTS})
+    trainer = carry_on(parent, data, args, rehearsal, **{name: settings.get(name) for name in OBJECTS})
     used = {name: settings.get(name) for name in ("generator_model", "max_length")}
-    return trainer, schema, data, used | {"min_word_rows": tokenizing.min_word_rows, "rehearsal": rehearsal}
+    return trainer, data, used | {"min_word_rows": tokenizing.min_word_rows, "rehearsal": rehearsal}
 
 
-def _checksums(data: Encoding, schema: Schema, parent: TextRun | None) -> dict[str, Any]:
+def _checksums(data: Encoding, trainer: SeqGANTrainer, parent: TextRun | None) -> dict[str, Any]:
     cells = (
         "\0".join(column) for rows in (data.train, data.validation) for column in (rows.texts, *rows.labels.values())
     )
-    checksums = {"the rows' checksum": zlib.crc32("\0".join(cells).encode())}
-    return checksums if parent else checksums | schema.checksums(data.train.texts + data.validation.texts)
+    checksums = {"the rows' checksum": zlib.crc32("\0".join(cells).encode())} | trainer.score.setup()
+    if trainer.schema and not parent:
+        checksums |= trainer.schema.checksums(data.train.texts + data.validation.texts)
+    return checksums
 
 
 def _measure(run: TextRun, data: Encoding, args: Any) -> Assessment | None:
     """Every process computes the same figures."""
     with _survived("measure the run"):
         parts = run.generator, run.mle, run.tokenizer, run.schema, data.train, data.validation
-        assessment = Assessment(*parts, run.info["selection"], args.num_eval_samples, args.seed)
+        assessment = Assessment(
+            *parts, run.info["selection"], args.num_eval_samples, args.seed, data.settings.min_word_rows
+        )
         run.info["evaluation"] = assessment.figures
         logger.info(summarize(assessment.figures))
         return assessment
@@ -165,7 +170,7 @@ def _measure_rewards(run: TextRun, trainer: SeqGANTrainer, has_rows: bool) -> No
     if own := trainer.score.own:
         with _survived("measure the rewards"):
             set_seed(trainer.args.seed)
-            real = trainer.rows.training.first(min(REWARD_ROWS, trainer.args.num_eval_samples))
+            real = trainer.rows.training.first(own.affordable(min(REWARD_ROWS, trainer.args.num_eval_samples)))
             sources = {"real": real} if has_rows else {}
             for name, model in (("before", run.mle), ("after", run.generator)):
                 input_ids = sample_sequences(model, len(real.input_ids), attribute_ids=real.attribute_ids)
@@ -179,7 +184,8 @@ def _report(run: TextRun, assessment: Assessment | None, trainer: SeqGANTrainer,
         with _survived("write the report"):
             discriminator = run.discriminator if has_run(run.info, "discriminator") else None
             examples = choose_examples(assessment, discriminator) if assessment else {}
-            examples["best"] = best_texts(trainer.score.own, run.schema.secrets) if trainer.score.own else []
+            own = trainer.score.own
+            examples["best"] = best_texts(own, run.schema.secrets, trainer.rows.training) if own else []
             folders.add_files(folder, report_files(run.info, examples, trainer.history))
             logger.info(f"The report is {folder / PAGE}.")
 

@@ -35,7 +35,7 @@ def trained(tiny):
     def assess(mle, seqgan, max_samples=200, seed=0):
         train, validation = (Rows(rows["text"][:], {}) for rows in splits.values())
         parts = models[seqgan], models[mle], healthy.tokenizer, healthy.schema
-        return Assessment(*parts, train, validation, None, max_samples, seed)
+        return Assessment(*parts, train, validation, None, max_samples, seed, 3)
 
     return assess
 

@@ -35,7 +35,7 @@ def assess(tiny):
     splits = [Rows(split["text"][:], {"kind": split["kind"][:]}) for split in load_corpus(table, **reading).values()]
     return (
         gan,
-        lambda: Assessment(gan.generator, gan.generator, gan.tokenizer, gan.schema, *splits, None, 200, 0).figures,
+        lambda: Assessment(gan.generator, gan.generator, gan.tokenizer, gan.schema, *splits, None, 200, 0, 3).figures,
     )
 
 

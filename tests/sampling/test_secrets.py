@@ -66,6 +66,32 @@ def test_the_hashes_of_a_parent_and_new_rows_are_those_of_all_rows():
     }
 
 
+def test_a_lower_threshold_for_new_rows_unlocks_no_word_of_the_parent():
+    merged = Secrets.of(["ask Quill", "pay up"], 1, parent=Secrets.of(["ask Zorvik", "ask me", "ask him"], 3))
+    assert merged.find(["ask Zorvik now", "Quill pay"])["words"].tolist() == [True, False]
+
+
+def test_a_word_that_one_row_repeats_stays_rare_when_the_row_is_split(tiny, tmp_path):
+    row = "I am Zorvik. Zorvik has w1 w2. Call Zorvik w3. Ask Zorvik w4."
+    texts = [f"{a}. {b}." for a, b in zip(sentences(40, 4, 6), sentences(40, 4, 6, seed=1), strict=True)]
+    gan = SeqGAN.fit([*texts, row], split_longer_than=10, **tiny | SHORT)
+    gan.write(tmp_path, "me/run")
+    assert not any(b"Zorvik" in file.read_bytes() for file in tmp_path.rglob("*.*"))
+    found = gan.schema.secrets.find(["w1 Zorvik", "Call Zorvik w3."])
+    assert found["words"].all() and found["copies"].tolist() == [False, True]
+    assert " w3" in SeqGAN.fit([" ".join(texts)], split_longer_than=10, **tiny | SHORT).tokenizer.get_vocab()
+
+
+def test_neither_a_renamed_value_nor_a_far_outlier_is_shared(tiny, tmp_path):
+    table = {"text": sentences(40, 4, 6), "agent": ["Zorvik", "b"] * 20, "pay": [*range(100, 139), 987654]}
+    settings = {"attribute_columns": ["agent", "pay"], "value_map": "Zorvik=a", "bins": "pay=2"}
+    gan = SeqGAN.fit(table, **settings | tiny | SHORT)
+    gan.write(tmp_path, "me/run")
+    assert not any(re.search(b"(?i)zorvik|\\b987654\\b", file.read_bytes()) for file in tmp_path.rglob("*.*"))
+    rows = gan.sample(100, attributes={"agent": "Zorvik"}, seed=0)
+    assert set(rows["agent"]) == {"a"} and 130 < max(rows["pay"]) < 139
+
+
 def test_passages_are_longer_where_real_texts_share_them_by_chance():
     rng, parts = random.Random(0), sentences(25, 10)
     letters, others = ([" ".join(rng.choices(parts, k=12)) for _ in range(100)] for _ in "ab")

@@ -80,6 +80,27 @@ def test_a_function_gets_the_attributes_that_it_asks_for(reward):
     assert seen["rows"] == [{"column 0": "0", "column 1": "2"}, {"column 0": "1", "column 1": None}]
 
 
+def test_a_function_in_trls_form_gets_the_texts_as_completions(reward):
+    assert reward(lambda prompts, completions, **_: sevens(completions)).values([("7 7", 0, 0)]).item() == 2
+
+
+@pytest.mark.parametrize(("sign", "calls"), [(1, 8), (-1, 40)])
+def test_a_checkpoints_values_are_reused_only_if_the_function_still_gives_them(reward, sign, calls):
+    rows, called = [("7" * n,) for n in range(1, 41)], []
+    (before := reward(sevens)).values(rows)
+    after = reward(lambda texts: called.extend(texts) or [sign * n for n in sevens(texts)])
+    assert after.recall(before.scored) == (sign == 1)
+    assert after.values(rows)[:, 0].tolist() == [sign * n for n in range(1, 41)] and calls - 1 <= len(called) <= calls
+
+
+def test_a_slow_function_measures_fewer_texts_under_max_minutes(reward, monkeypatch):
+    monkeypatch.setattr("hf_seqgan.rewards.own.monotonic", iter([0, 1 / 32]).__next__)
+    (own := reward(sevens)).values([("7",)])
+    assert own.affordable(500) == 500
+    own.max_minutes = 2
+    assert own.affordable(500) == 76
+
+
 def test_faults_name_their_cause(reward):
     with pytest.raises(TrainingError, match="failed on '0': ZeroDivisionError"):
         reward(lambda texts: [1 / int(text) for text in texts]).values([(str(n),) for n in range(-9, 9)])

@@ -40,6 +40,9 @@ class Corpus:
     """Plain JSON for `apply_value_rules`."""
     column_types: ColumnTypes
     """Plain JSON for `restore_types`."""
+    unit: str
+    wholes: list[str]
+    """The texts before `split_longer_than`, if it is set. A word is as rare as it is among these."""
 
 
 def load_corpus(
@@ -68,6 +71,9 @@ def prepare_corpus(source: Any, settings: CorpusSettings, known_rules: ValueRule
     train, (text, *attributes), no_rows = _read_training(source, settings, summary)
     validation = _read_validation(source, text, attributes, settings, summary)
 
+    unsplit, wholes = dataclasses.replace(settings, split_longer_than=None), []
+    for table in filter(None, [train, validation]) if settings.split_longer_than is not None else ():
+        wholes += prepare_texts(table, text, unsplit, "texts", [])[text].to_pylist()
     train = prepare_texts(train, text, settings, "texts", summary)
     if not len(train):
         raise InputError(f"No text is left of {origin}. " + " ".join(summary))
@@ -101,7 +107,9 @@ def prepare_corpus(source: Any, settings: CorpusSettings, known_rules: ValueRule
             summary.append(f"Samples may miss or copy the values with under {RARE_ROWS} rows: {listed(rare, 6)}.")
     summary.append(f"Kept {len(train):,} rows for training and {len(validation):,} for validation.")
     types = fit_types(no_rows, train.select(attributes), rules)
-    return Corpus(_splits(train=train, validation=validation), text, attributes, summary, rules, types)
+    return Corpus(
+        _splits(train=train, validation=validation), text, attributes, summary, rules, types, settings.unit, wholes
+    )
 
 
 def _read_training(source: Any, settings: CorpusSettings, summary: list[str]) -> tuple[pa.Table, list[str], pa.Table]:

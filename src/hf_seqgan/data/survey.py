@@ -28,11 +28,13 @@ class Survey:
     """Whether the texts are still worth learning without their rare words."""
 
 
-def survey(texts: Sequence[str], min_word_rows: int) -> Survey:
+def survey(texts: Sequence[str], min_word_rows: int, wholes: Sequence[str] = ()) -> Survey:
+    """`wholes` are what `texts` were split from."""
     if not has_words(texts):
         return Survey("char", "the texts have no words", set(), False)
     counts, sample = count_rows(distinct_texts(texts)), sample_of(texts)
     rare, joined = {word for word, rows in counts.items() if rows < min_word_rows}, "".join(sample)
+    rare.update(word for word, rows in count_rows(distinct_texts(wholes)).items() if rows < min_word_rows)
     if all(regex.fullmatch(r"\d+( \d+)*", text) for text in texts):
         return Survey("id", "the texts are lists of numbers", rare, True)
     if len(regex.findall(UNSPACED, joined)) * 3 > len(regex.findall(LETTER, joined)):

@@ -20,6 +20,7 @@ from hf_seqgan.data.spellings import NUMBER, Shown, cased_spellings, label_set, 
 from hf_seqgan.errors import InputError
 
 MAX_VALUES = 10_000
+OUTLIERS = 2
 
 ValueRules = dict[str, dict[str, Any]]
 
@@ -42,6 +43,15 @@ def convert_values(table: pa.Table, rules: ValueRules) -> pa.Table:
         values = converted.take(pc.index_in(table[column], distinct))
         table = table.set_column(table.column_names.index(column), column, values)
     return table
+
+
+def without_renamings(rules: ValueRules) -> ValueRules:
+    """For sharing, since `value_map` may have given people pseudonyms."""
+    shared = {}
+    for column, rule in rules.items():
+        kept = {key: value for key, value in rule["spellings"].items() if key == _key(value, rule)}
+        shared[column] = rule | {"spellings": kept, "cased": [key for key in rule.get("cased", ()) if key in kept]}
+    return shared
 
 
 def value_counts(column: pa.ChunkedArray) -> Counter[str]:
@@ -148,6 +158,12 @@ def _ranges(counts: Counter[str], bins: int, column: str) -> dict[str, Any]:
             left, size = left - size, 0
         groups[-1][1] = number, value
         size += counts[value]
+    # A far outlier would stand in the name of its range, and draw that range's numbers away from all real ones.
+    rows = [item for item in numbers for _ in range(min(counts[item[1]], 1 + OUTLIERS))]
+    for group, end, inner in ((groups[0], 0, OUTLIERS), (groups[-1], 1, -1 - OUTLIERS)) * (len(rows) > 4 * OUTLIERS):
+        gaps = rows[inner][0] - group[0][0], group[1][0] - rows[inner][0]
+        if 0 < 2 * gaps[1 - end] < gaps[end]:
+            group[end] = rows[inner]
     return {
         "edges": [low[0] for low, _ in groups[1:]],
         "ranges": [low[1] if low[0] == high[0] else f"{low[1]} to {high[1]}" for low, high in groups],

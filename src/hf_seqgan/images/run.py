@@ -63,7 +63,7 @@ class ImageRun(Run):
         discriminator = load_model(ImageDiscriminator, folder / "discriminator", config=generator.config)
         return cls(generator, discriminator, config["info"])
 
-    def _config(self) -> dict[str, Any]:
+    def _config(self, shared: bool) -> dict[str, Any]:
         return {"info": self.info}
 
     def _save(self, folder: Path, hub_name: str | None) -> None:

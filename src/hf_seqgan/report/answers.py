@@ -20,9 +20,9 @@ _LEAKS = {"copies": "copy a row", "passages": "hold a long passage of one", "wor
 _MORE_ROWS = "More rows or a larger validation_share would give one."
 
 
-def answer(checks: Mapping[str, Any], num_heldout: int, min_word_rows: int) -> list[Answer]:
+def answer(checks: Mapping[str, Any], num_heldout: int, min_word_rows: int, gaps: list[str]) -> list[Answer]:
     """Text without attributes gets the last two only."""
-    answers = [_realistic(checks["realistic"], num_heldout), _safe(checks["safe"], checks["made"], min_word_rows)]
+    answers = [_realistic(checks["realistic"], num_heldout), _safe(checks["safe"], checks["made"], min_word_rows, gaps)]
     if not checks["values"]:
         return answers
     return [
@@ -97,7 +97,7 @@ def _realistic(found: Measures, num_heldout: int) -> Answer:
     return _answer("Realistic", "yes" if auc < HARD_TO_TELL else "partly" if auc < EASY_TO_TELL else "no", text)
 
 
-def _safe(found: Mapping[str, Measures], made: float, min_word_rows: int) -> Answer:
+def _safe(found: Mapping[str, Measures], made: float, min_word_rows: int, gaps: list[str]) -> Answer:
     raw, filtered, doubts = found["raw"], found.get("filtered"), []
     kinds = [kind for kind in _LEAKS if kind in raw]
     shares = _listed([f"{raw[kind]:.1%} {_LEAKS[kind]}" for kind in kinds], "and")
@@ -108,6 +108,8 @@ def _safe(found: Mapping[str, Measures], made: float, min_word_rows: int) -> Ans
         )
     if min_word_rows == 1:
         doubts.append("Rare words can come out, since min_word_rows is 1.")
+    if gaps:
+        doubts.append(f"The first run's {_listed(gaps, 'and')} can come out, since it had no hashes of them.")
     if filtered["near_copies"] > (found["real"]["near_copies"] + NEAR_COPY_EXCESS if "real" in found else 0.5):
         doubts.append(f"But {filtered['near_copies']:.0%} are at most one word or symbol from a training text.")
     if made < MOST_ROWS:

@@ -55,6 +55,7 @@ class Assessment:
         selection: Selection | None,
         max_samples: int,
         seed: int,
+        min_word_rows: int,
     ) -> None:
         self.generator, self.tokenizer, self.schema = generator, tokenizer, schema
         self.max_samples, self.seed, self.seeds = max_samples, seed, np.random.default_rng(seed)
@@ -89,7 +90,7 @@ class Assessment:
         }
         found = self._checks([*self.drafts.values()][-1])
         self.figures = Figures(
-            answers=answers.answer(found, len(self.heldout), schema.secrets.min_rows),
+            answers=answers.answer(found, len(self.heldout), min_word_rows, schema.secrets.gaps),
             checks=found,
             verdict=judge_run(scores, curves, selection, protocol),
             scores=scores,

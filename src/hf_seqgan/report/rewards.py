@@ -24,14 +24,15 @@ def reward_figures(own: OwnReward, sources: dict[str, Sequences]) -> list[dict[s
     ]
 
 
-def best_texts(own: OwnReward, secrets: Secrets) -> list[dict[str, Any]]:
+def best_texts(own: OwnReward, secrets: Secrets, training: Sequences) -> list[dict[str, Any]]:
     """Of all that were scored during the run, those that give nothing of the corpus away."""
+    real = {row[0] for row in own.rows(training.input_ids, training.attribute_ids)}  # These lack their rare words.
     texts, values = [row[0] for row in own.scored], np.array(list(own.scored.values()))
     order = np.argsort(-own.shares(values, values), kind="stable")[:NUM_CANDIDATES].tolist()
     faults = sum(secrets.find([texts[row] for row in order]).values(), np.zeros(len(order)))
     best: dict[str, list[float]] = {}
     for row, fault in zip(order, faults, strict=True):
-        if not fault and texts[row] and np.isfinite(values[row]).all():
+        if not fault and texts[row] and texts[row] not in real and np.isfinite(values[row]).all():
             best.setdefault(texts[row], values[row].tolist())
     return [{"text": text, "rewards": rewards} for text, rewards in best.items()][:NUM_BEST]
 

@@ -37,7 +37,7 @@ _END = rf"(?!(?<={SPACED_LETTER}){JOINER}?{SPACED_LETTER})"
 class Filters:
     def __init__(self, schema: Schema, settings: SampleSettings) -> None:
         self.settings, self.secrets = settings, schema.secrets
-        if settings.novel and not self.secrets.hashes:
+        if settings.novel and "copies" in self.secrets.gaps:
             raise InputError("novel needs the corpus's fingerprints, which stay with the run's owner.")
         novel = not settings.raw if settings.novel is None else settings.novel
         self.guarded = ["copies", "passages"] * novel + ["words"] * (not settings.raw)

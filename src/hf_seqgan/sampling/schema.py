@@ -10,10 +10,10 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 from torch import from_numpy
 
-from hf_seqgan.data.column_types import ColumnTypes
+from hf_seqgan.data.column_types import ColumnTypes, restore_types
 from hf_seqgan.data.reading import read_rows
 from hf_seqgan.data.sameness import fingerprints
-from hf_seqgan.data.values import ValueRules, apply_value_rules
+from hf_seqgan.data.values import ValueRules, apply_value_rules, without_renamings
 from hf_seqgan.evaluation.rows import Rows
 from hf_seqgan.sampling.mix import AttributeMix
 from hf_seqgan.sampling.secrets import Secrets
@@ -46,15 +46,24 @@ class Schema:
         (_, texts), *labels = read_rows(source, **options).items()
         return Rows(texts, {name: apply_value_rules(self.value_rules, name, values) for name, values in labels})
 
+    def typed_values(self, names: Sequence[str], values: Sequence[Sequence[str]]) -> list[list[Any]]:
+        """The `values` of each column as samples have them, except that a range keeps its name."""
+        types = {name: kind for name, kind in self.column_types.items() if "ranges" not in self.value_rules[name]}
+        tables = (
+            restore_types(dict([column]), types, {}, np.random.default_rng(0))
+            for column in zip(names, values, strict=True)
+        )
+        return [table[0].to_pylist() for table in tables]
+
     def checksums(self, texts: Sequence[str] | None = None) -> dict[str, Any]:
         """Those by which resuming knows a run in format 1 again, of its own corpus or of `texts`."""
         keys = self.secrets.hashes.get("fingerprints") if texts is None else np.unique(fingerprints(texts))
         return {"the columns": self.columns, "the texts' checksum": None if keys is None else zlib.crc32(keys.data)}
 
-    def describe(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "mix"} | {
-            "secrets": self.secrets.describe()
-        }
+    def describe(self, shared: bool) -> dict[str, Any]:
+        rules = without_renamings(self.value_rules) if shared else self.value_rules
+        fields = {name: value for name, value in vars(self).items() if name != "mix"}
+        return fields | {"secrets": self.secrets.describe(), "value_rules": rules}
 
     def save_tensors(self, folder: Path, shared: bool) -> None:
         combinations, counts = self.mix.combinations.int().contiguous().numpy(), self.mix.counts.numpy()

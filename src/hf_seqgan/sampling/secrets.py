@@ -1,5 +1,6 @@
 """What no sample may repeat: a text of the corpus, a long passage of one, or a rare word. Only hashes are kept."""
 
+import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ import numpy as np
 import regex
 
 from hf_seqgan.data.letters import JOINER, UNSPACED
-from hf_seqgan.data.sameness import fingerprints
+from hf_seqgan.data.sameness import distinct_texts, fingerprints
 from hf_seqgan.data.words import has_words, sample_of, words_of
 from hf_seqgan.evaluation.ngrams import lengths_of, positions_in
 
@@ -20,6 +21,7 @@ MIN_PART, CODE_SLICE = 5, 8
 """A rare word of five letters counts inside another too, and so do any eight of a word with a digit."""
 MAX_WORD = 24
 _KINDS = ("words", "passages")
+_GUARDS = {"fingerprints": "copies", "passages": "long passages", "words": "rare words"}
 _CHUNK = 10_000
 _JOINER = regex.compile(JOINER)
 _MULTIPLIER = np.int64(6364136223846793005)
@@ -37,28 +39,53 @@ class Secrets:
     passage_length: int = 0
     hashes: dict[str, np.ndarray] = field(default_factory=dict)
     """Sorted `fingerprints`, `words` and `passages`. The last two have counts of different texts, as `words_rows`."""
+    inherited_gaps: list[str] = field(default_factory=list)
+    """The `gaps` of the run that this one went on from."""
 
     @classmethod
     def of(
-        cls, texts: Sequence[str], min_rows: int, openings: Sequence[str] = (), parent: "Secrets | None" = None
+        cls,
+        texts: Sequence[str],
+        min_rows: int,
+        openings: Sequence[str] = (),
+        parent: "Secrets | None" = None,
+        wholes: Sequence[str] = (),
     ) -> "Secrets":
-        """`openings` are what `max_length` left of cut texts. The corpus of a `parent` run counts as a part of this."""
-        known = parent.hashes if parent else {}
+        """`openings` are what `max_length` left of cut texts, and `wholes` what `texts` were split from.
+
+        The corpus of a `parent` run counts as a part of this one, and a lower `min_rows` does not unlock it.
+        """
+        known, sources = parent.hashes if parent else {}, wholes or texts
         cased = parent.cased if parent and known else not has_words(texts)
-        keys, first = np.unique(fingerprints(texts, cased), return_index=True)
-        every = np.unique(np.concatenate([keys, fingerprints(openings, cased), known.get("fingerprints", keys)]))
+        keys, first = np.unique(fingerprints(sources, cased), return_index=True)
+        parts = fingerprints(chain(openings, texts if wholes else ()), cased)
+        every = np.unique(np.concatenate([keys, parts, known.get("fingerprints", keys)]))
 
         def counted(length: int, rows: np.ndarray) -> Secrets:
-            secrets = cls(cased, min_rows, length)
-            secrets.hashes = {"fingerprints": every} | secrets._counts([texts[row] for row in rows.tolist()], known)
+            secrets = cls(cased, min_rows, length, inherited_gaps=parent.gaps if parent else [])
+            secrets.hashes = {"fingerprints": every} | secrets._counts([sources[row] for row in rows.tolist()], known)
             return secrets
 
         if parent and "words" in known:
-            return counted(parent.passage_length, first[~np.isin(keys, known["fingerprints"])])
+            merged = counted(parent.passage_length, first[~np.isin(keys, known["fingerprints"])])
+            if min_rows < parent.min_rows:
+                merged.min_rows = parent.min_rows
+                merged.allow_words(sources, min_rows)
+            return merged
         # In long texts from a few templates, short passages meet by chance, and no sample would pass.
         usual = counted(_usual_length(texts, cased), first)
         choices = chain([usual], (counted(factor * usual.passage_length, first) for factor in (2, 4)))
         return next((secrets for secrets in choices if not secrets._is_templated(sample_of(texts))), usual)
+
+    @property
+    def gaps(self) -> list[str]:
+        """What the hashes cannot tell of some corpus that the generator has learned."""
+        return [gap for kind, gap in _GUARDS.items() if kind not in self.hashes or gap in self.inherited_gaps]
+
+    def allow_words(self, texts: Sequence[str], min_rows: int) -> None:
+        """Those that stand in `min_rows` of `texts` are no longer rare."""
+        theirs = dataclasses.replace(self, hashes=self._counts(distinct_texts(texts, self.cased), {}))
+        self.hashes["words_rows"][theirs._rows_with("words", self.hashes["words"]) >= min_rows] += self.min_rows
 
     def describe(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "hashes"}

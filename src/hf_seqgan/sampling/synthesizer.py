@@ -150,6 +150,6 @@ class Synthesizer:
             yield f"{leaks:,} texts gave the corpus away for {made:,} that did not, so these may be poor. Add rows."
         if self._unended and not self.settings.raw:
             yield f"{self._unended:,} of {made:,} texts stop before their end, as max_length cut the training texts."
-        if self.drafter.filters.guarded and "words" not in self.schema.secrets.hashes:
-            lacking = "long passages" if self.schema.secrets.hashes else "copies, long passages"
-            yield f"This run lacks the private hashes that keep {lacking} and rare words of its corpus out of samples."
+        if self.drafter.filters.guarded and (gaps := self.schema.secrets.gaps):
+            corpus = "the first run's corpus" if self.schema.secrets.inherited_gaps else "its corpus"
+            yield f"This run lacks the private hashes that keep these parts of {corpus} out: {', '.join(gaps)}."

@@ -42,7 +42,7 @@ class Run(ABC):
 
     def write(self, folder: Path, hub_name: str | None = None, resume: bool = False, replace: bool = False) -> None:
         """With a `hub_name`, write only what may be shared. `resume` allows checkpoints, and `replace` a run."""
-        with folders.writing(folder, self.KIND, self._config(), resume, replace) as staged:
+        with folders.writing(folder, self.KIND, self._config(shared=hub_name is not None), resume, replace) as staged:
             self._save(staged, hub_name)
 
     def data_checksums(self) -> dict[str, Any]:
@@ -53,7 +53,7 @@ class Run(ABC):
     def _load(cls, folder: Path, config: dict[str, Any]) -> Self: ...
 
     @abstractmethod
-    def _config(self) -> dict[str, Any]:
+    def _config(self, shared: bool) -> dict[str, Any]:
         """What `_load` is given."""
 
     @abstractmethod

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import logging
 import zlib
 from pathlib import Path
 from typing import Any, Self, cast
@@ -36,6 +37,8 @@ from hf_seqgan.storage import hub
 from hf_seqgan.storage.run import Run
 
 SUBFOLDERS = {"generator": "", "discriminator": "discriminator", "mle": "mle"}
+
+logger = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(repr=False, eq=False)
@@ -85,6 +88,9 @@ class TextRun(Run):
 
         The repository is private unless `private=False`. The report and the corpus's hashes are never uploaded.
         """
+        safety = self.info["evaluation"].get("checks", {}).get("safe", {}) if "evaluation" in self.info else {}
+        if share := safety.get("raw", {}).get("words"):
+            logger.warning(f"A shared model has no filters, and {share:.1%} of this one's texts hold a rare word.")
         if model is None:
             return super().push_to_hub(repo_id, **options)
         if model not in SUBFOLDERS:
@@ -116,8 +122,8 @@ class TextRun(Run):
         schema = Schema.load(folder, {"cut": limit_reached} | config.pop("schema"))  # Format 1 does not say.
         return cls(generator, discriminator.eval(), mle, tokenizer, schema, cast(RunInfo, config))
 
-    def _config(self) -> dict[str, Any]:
-        return {"schema": self.schema.describe(), "vocabulary": _checksum(self.tokenizer), **self.info}
+    def _config(self, shared: bool) -> dict[str, Any]:
+        return {"schema": self.schema.describe(shared), "vocabulary": _checksum(self.tokenizer), **self.info}
 
     def _save(self, folder: Path, hub_name: str | None) -> None:
         for name, subfolder in SUBFOLDERS.items():

@@ -18,7 +18,6 @@ from hf_seqgan.models.discriminator import SeqGANDiscriminator
 from hf_seqgan.models.generator import SeqGANGenerator
 from hf_seqgan.models.language_model import adapt_tokenizer
 from hf_seqgan.models.loading import built, load_pretrained_discriminator, load_pretrained_generator, load_tokenizer
-from hf_seqgan.sampling.schema import Schema
 from hf_seqgan.training.arguments import SeqGANTrainingArguments
 from hf_seqgan.training.encoding import Encoding
 from hf_seqgan.training.settings import ModelSettings
@@ -37,7 +36,7 @@ def assemble(
     args: SeqGANTrainingArguments,
     discriminator: nn.Module | Callable[[PreTrainedConfig], nn.Module] | None = None,
     **options: Any,
-) -> tuple[SeqGANTrainer, Schema]:
+) -> SeqGANTrainer:
     data.encode(tokenizer := _tokenizer(data, sizes))
     set_seed(args.seed)
     attributes = data.attributes
@@ -59,7 +58,7 @@ def assemble(
     discriminator = (
         _cnn(shared | {"reader": reader}, sizes) if discriminator is None else built(discriminator, generator.config)
     )
-    return SeqGANTrainer(generator, discriminator, args, **data.for_trainer(), **options), data.schema()
+    return SeqGANTrainer(generator, discriminator, args, schema=data.schema(), **data.for_trainer(), **options)
 
 
 def _tokenizer(data: Encoding, sizes: ModelSettings) -> PreTrainedTokenizerFast:

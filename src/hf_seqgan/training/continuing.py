@@ -8,8 +8,10 @@ import torch
 from transformers import set_seed
 
 from hf_seqgan.data.column_types import fits_type
+from hf_seqgan.data.survey import COMMON_ROWS
 from hf_seqgan.data.tokenization import extend_tokenizer
 from hf_seqgan.data.words import replace_words
+from hf_seqgan.errors import InputError
 from hf_seqgan.evaluation.rows import Rows
 from hf_seqgan.models.loading import as_discriminator, as_generator
 from hf_seqgan.sampling.mix import AttributeMix
@@ -45,7 +47,7 @@ def stand_ins(parent: TextRun, seed: int) -> dict[str, list[str]]:
 
 def carry_on(
     parent: TextRun, data: Encoding, args: SeqGANTrainingArguments, rehearsal: float | None, **options: Any
-) -> tuple[SeqGANTrainer, Schema]:
+) -> SeqGANTrainer:
     """`rehearsal` is None if `data` holds stand-ins and no new rows."""
     set_seed(args.seed)
     vocabulary, old = parent.tokenizer.get_vocab(), parent.attributes
@@ -66,38 +68,45 @@ def carry_on(
         generator.config, data.tokenizer
     )
 
-    schema, extra = parent.schema, None
-    if rehearsal is not None:
-        mix = parent.schema.mix
-        absent = torch.zeros(len(mix.counts), dtype=torch.bool)
-        for own, new in zip(mix.combinations.T, data.attribute_ids.T, strict=True):
-            absent |= torch.isin(own, new, invert=True)
-        if absent.any() and (count := round(rehearsal * len(data.train))):
-            forgettable = AttributeMix(mix.combinations[absent], mix.counts[absent])
-            extra = _sample(parent, _draw(forgettable, count, args.seed), args.seed)
-            data.corpus.summary.append(
-                f"Added {len(extra):,} of the first run's samples, for the values that no new row has."
-            )
-        both = torch.cat([mix.combinations.repeat_interleave(mix.counts, 0), data.attribute_ids])
-        new = data.schema(parent.schema)
-        schema = dataclasses.replace(
-            parent.schema, mix=AttributeMix.of(both), secrets=new.secrets, value_rules=new.value_rules
+    schema, extra, longest = parent.schema, None, parent.generator.config.max_sequence_length
+    if data.tokenizer.eos_token_id is None and (others := {len(ids) - 1 for ids in data.ids} - {longest}):
+        raise InputError(
+            f"The first run writes exactly {longest:,} tokens, but a new text has {min(others):,}. "
+            "Train a new run with fit, on the rows of all lengths."
         )
-        schema.column_types = {
-            name: kind for name, kind in schema.column_types.items() if _fits(name, kind, data, schema)
-        }
-        schema.cut |= new.cut
+    if rehearsal is not None:
+        schema, extra = _joint_schema(parent, data, args.seed), _rehearsed(parent, data, rehearsal, args.seed)
         if getattr(generator.config, "num_attribute_examples", 0):
             generator.remember_attributes(_draw(schema.mix, generator.config.num_attribute_examples, args.seed))
-    longest = parent.generator.config.max_sequence_length
-    return SeqGANTrainer(
-        generator, discriminator, args, max_new_tokens=longest, **data.for_trainer(extra), **options
-    ), schema
+    rows = data.for_trainer(extra)
+    return SeqGANTrainer(generator, discriminator, args, max_new_tokens=longest, schema=schema, **rows, **options)
 
 
-def _fits(name: str, kind: dict[str, Any], data: Encoding, schema: Schema) -> bool:
-    """A new value may not fit its column's old type, which then gives way to strings."""
-    return fits_type(data.attributes[name], kind, schema.value_rules.get(name, {}))
+def _rehearsed(parent: TextRun, data: Encoding, rehearsal: float, seed: int) -> Rows | None:
+    mix = parent.schema.mix
+    absent = torch.zeros(len(mix.counts), dtype=torch.bool)
+    for own, new in zip(mix.combinations.T, data.attribute_ids.T, strict=True):
+        absent |= torch.isin(own, new, invert=True)
+    if not (absent.any() and (count := round(rehearsal * len(data.train)))):
+        return None
+    rows = _sample(parent, _draw(AttributeMix(mix.combinations[absent], mix.counts[absent]), count, seed), seed)
+    data.corpus.summary.append(f"Added {len(rows):,} of the first run's samples, for the values that no new row has.")
+    return rows
+
+
+def _joint_schema(parent: TextRun, data: Encoding, seed: int) -> Schema:
+    old, new = parent.schema, data.schema(parent.schema.secrets)
+    if old.secrets.gaps:  # What was common in the first corpus shows only in its generator's texts.
+        new.secrets.allow_words(stand_ins(parent, seed)[old.text_column], max(COMMON_ROWS, new.secrets.min_rows))
+    types = {}
+    for name, kind in old.column_types.items():  # A new value may not fit the old type, nor even a wider one.
+        for choice in [{"type": "double"}] * ("int" in kind["type"] and len(kind) == 1) + [kind]:
+            if fits_type(data.attributes[name], choice, new.value_rules.get(name, {})):
+                types[name] = choice
+    mix = AttributeMix.of(torch.cat([old.mix.combinations.repeat_interleave(old.mix.counts, 0), data.attribute_ids]))
+    return dataclasses.replace(
+        old, mix=mix, secrets=new.secrets, value_rules=new.value_rules, column_types=types, cut=old.cut or new.cut
+    )
 
 
 def _draw(mix: AttributeMix, count: int, seed: int) -> torch.Tensor:

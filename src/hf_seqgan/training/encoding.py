@@ -8,6 +8,7 @@ from datasets.fingerprint import generate_random_fingerprint
 from transformers import PreTrainedTokenizerFast
 
 from hf_seqgan.data.corpus import Corpus
+from hf_seqgan.data.sameness import distinct_texts
 from hf_seqgan.data.survey import survey
 from hf_seqgan.data.tokenization import decode_texts, encode_split, hide_words
 from hf_seqgan.data.tokenizer_settings import TokenizerSettings
@@ -27,7 +28,11 @@ class Encoding:
             Rows(rows[corpus.text_column][:], {name: rows[name][:] for name in corpus.attribute_columns})
             for rows in corpus.splits.values()
         )
-        self.survey = survey(self.train.texts, settings.min_word_rows)
+        self.wholes = distinct_texts(corpus.wholes)
+        if 0 < len(self.wholes) < settings.min_word_rows:
+            self.wholes = []
+            corpus.summary.append("With so few whole texts, min_word_rows counts their sentences.")
+        self.survey = survey(self.train.texts, settings.min_word_rows, self.wholes)
         self.hidden = self.survey.rare_words if self.survey.can_hide else set()
         self.attributes: Attributes = {name: sorted(set(values)) for name, values in self.train.labels.items()}
 
@@ -46,13 +51,13 @@ class Encoding:
             "processing_class": self.tokenizer,
         }
 
-    def schema(self, parent: Schema | None = None) -> Schema:
+    def schema(self, parent: Secrets | None = None) -> Schema:
         corpus, end = self.corpus, self.tokenizer.eos_token_id
         openings = decode_texts(self.tokenizer, [ids for ids in self.ids if end not in (None, ids[-1])])
         texts, mix = self.train.texts + self.validation.texts, AttributeMix.of(self.attribute_ids)
-        secrets = Secrets.of(texts, self.settings.min_word_rows, openings, parent.secrets if parent else None)
+        secrets = Secrets.of(texts, self.settings.min_word_rows, openings, parent, self.wholes)
         columns, types = corpus.splits["train"].column_names, corpus.column_types
-        return Schema(columns, corpus.text_column, mix, secrets, corpus.value_rules, types, cut=bool(openings))
+        return Schema(columns, corpus.text_column, mix, secrets, corpus.value_rules, types, bool(openings), corpus.unit)
 
     def _ids(self, rows: Rows, name: str) -> list[list[int]]:
         texts = hide_words(self.tokenizer, rows.texts, self.hidden)

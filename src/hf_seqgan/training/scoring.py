@@ -7,13 +7,14 @@ import numpy as np
 import torch
 from accelerate.utils import gather_object
 from torch import Tensor
-from transformers import PreTrainedModel, TrainingArguments
+from transformers import TrainingArguments
 
 from hf_seqgan.models.protocols import Discriminator, Sequences, SharedPrefixes
 from hf_seqgan.models.tokens import token_mask
 from hf_seqgan.rewards import scores
 from hf_seqgan.rewards.own import OwnReward
 from hf_seqgan.rewards.repeats import repeats
+from hf_seqgan.training.monitors import Kept
 from hf_seqgan.training.regulator import Regulator
 from hf_seqgan.training.rows import EncodedRows
 
@@ -31,10 +32,10 @@ class Score:
         own: OwnReward | None,
         regulator: Regulator,
         rows: EncodedRows,
-        mle: PreTrainedModel,
+        kept: Kept,
         args: TrainingArguments,
     ) -> None:
-        self.judge, self.own, self.regulator, self.mle, self.args = judge, own, regulator, mle, args
+        self.judge, self.own, self.regulator, self.kept, self.args = judge, own, regulator, kept, args
         self.written: Counter[Any] = Counter()
         if own:
             self.written.update(set(known := own.rows(rows.training.input_ids, rows.training.attribute_ids)))
@@ -48,7 +49,7 @@ class Score:
             if self.args.recipe == "paper":
                 total += weight * scores.probability(*terms)
             else:
-                lengths = token_mask(input_ids, self.mle.config)[:, 1:].sum(1)
+                lengths = token_mask(input_ids, self.kept.mle.config)[:, 1:].sum(1)
                 total += (
                     weight * scores.nats(*terms, self.regulator.label_weight) - self.regulator.token_price * lengths
                 )
@@ -56,13 +57,18 @@ class Score:
             total = total + self._own_scores(self.own, Sequences(input_ids, attribute_ids)).to(total.device)
         return total
 
+    def setup(self) -> dict[str, Any]:
+        return {"reward_function": self.own.names if self.own else []}
+
     def state_dict(self) -> dict[str, Any]:
         return {"written": dict(self.written), "total": self.total, "scored": self.own.scored if self.own else {}}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.written, self.total = Counter(state["written"]), state["total"]
-        if self.own:
-            self.own.scored = state["scored"]
+        if self.own and not self.own.recall(state["scored"]) and (selection := self.kept.selection):
+            selection["kept"] = selection["kept"] | {
+                "merit": selection["mle"]["merit"]
+            }  # Its lead was by other values.
 
     def _own_scores(self, own: OwnReward, batch: Sequences) -> Tensor:
         values = own.values(rows := own.rows(batch.input_ids, batch.attribute_ids))
@@ -70,7 +76,7 @@ class Score:
             return own.total(values)
         if self.args.reward_mode == "sequence":  # Completions of one prefix are bound to repeat each other.
             self.total += len(everyones := gather_object(rows))
-            values[repeats(rows, batch, self.mle, self.written, self.total)] = np.nan
+            values[repeats(rows, batch, self.kept.mle, self.written, self.total)] = np.nan
             self.written.update(everyones)
         ranks = own.shares(values, values)
         return torch.from_numpy((ranks - ranks.mean()) / max(ranks.std(), 1e-6)).float()

@@ -68,8 +68,9 @@ class Merit:
 
     def _own_reward(self, own: OwnReward, samples: Sequences) -> tuple[float, float]:
         """The mean of the user's numbers, and the mean share of real rows that a sample beats. Repeats beat none."""
-        rows = own.rows(*(batch := samples.first(OWN_REWARD_ROWS))[:2])
-        values, real = own.values(rows), own.values(own.rows(*self.rows.training.first(OWN_REWARD_ROWS)[:2]))
+        count = own.affordable(OWN_REWARD_ROWS)
+        rows = own.rows(*(batch := samples.first(count))[:2])
+        values, real = own.values(rows), own.values(own.rows(*self.rows.training.first(count)[:2]))
         beaten = own.shares(values, real) * ~repeats(rows, batch, self.mle, {}, len(rows))
         return float(own.total(values).mean()), float(beaten.mean())
 

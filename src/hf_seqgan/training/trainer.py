@@ -59,6 +59,7 @@ class SeqGANTrainer(PhasedTrainer):
         reward_function: Gives each of a list of texts a number to raise, or a list of such functions.
         objective: Turns `Samples` and their rewards into the generator's loss. By default REINFORCE.
         max_new_tokens: Lets samples be longer than the longest training row.
+        schema: The table's columns and types, which `fit` passes on to rewards and to the saved run.
     """
 
     _negatives: Sequences | None
@@ -76,6 +77,7 @@ class SeqGANTrainer(PhasedTrainer):
         reward_function: RewardFunction | Sequence[RewardFunction] | None = None,
         objective: Objective | None = None,
         max_new_tokens: int = 0,
+        schema: Schema | None = None,
         **kwargs: Any,
     ) -> None:
         args, config = args or SeqGANTrainingArguments(), model.config
@@ -99,8 +101,11 @@ class SeqGANTrainer(PhasedTrainer):
         super().__init__(model, discriminator, args, train_dataset=train_dataset, eval_dataset=eval_dataset, **kwargs)
         self.kept, self.regulator = Kept(model, discriminator, lags=bool(args.rollout_lag)), Regulator()
         self.objective = objective or functools.partial(reinforce, args=args)
-        own = OwnReward(reward_function, args.reward_weights, self.text_tokenizer, config) if reward_function else None
-        self.score = Score(self.judge, own, self.regulator, self.rows, self.kept.mle, args)
+        self.schema, own = schema, None
+        if reward_function:
+            values = schema.typed_values(config.attribute_names, config.attribute_values) if schema else None
+            own = OwnReward(reward_function, args.reward_weights, self.text_tokenizer, config, values, args.max_minutes)
+        self.score = Score(self.judge, own, self.regulator, self.rows, self.kept, args)
         self.checkpointed |= {"kept": self.kept, "regulator": self.regulator, "score": self.score}
 
     def train(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
@@ -206,8 +211,8 @@ class SeqGANTrainer(PhasedTrainer):
         """The generator as it was before the adversarial phase."""
         return self.kept.mle
 
-    def as_run(self, schema: Schema | None = None) -> TextRun:
-        schema = schema or self.rows.schema(self.text_tokenizer, self.model.config)
+    def as_run(self) -> TextRun:
+        schema = self.schema or self.rows.schema(self.text_tokenizer, self.model.config)
         info = RunInfo(
             settings=self.args.recorded(),
             rows=self.rows.counts,
@@ -219,7 +224,7 @@ class SeqGANTrainer(PhasedTrainer):
     def setup(self) -> dict[str, Any]:
         dropouts = [getattr(getattr(m, "config", None), "dropout", None) for m in (self.model, self.discriminator)]
         checksum = self.rows.checksum(self.text_tokenizer, self.model.config)
-        return super().setup() | {"the corpus's checksum": checksum, "dropout": dropouts}
+        return super().setup() | {"the corpus's checksum": checksum, "dropout": dropouts} | self.score.setup()
 
     def _rollout_policy(self) -> PreTrainedModel:
         """Line 19: the generator, or a copy that follows it with a lag."""
