@@ -65,9 +65,11 @@ def test_a_saved_run_gives_the_same_samples(saved):
     assert ModelCard.load(folder / "README.md").data.pipeline_tag == "unconditional-image-generation"
 
 
-def test_resuming_repeats_an_unbroken_run_on_a_dynamic_data_set(noise_folder, brief, tmp_path):
+# With 100 steps, the checkpoint falls after the first move and between two checks of the gap.
+@pytest.mark.parametrize("pace", [{}, {"max_gap": 2, "steps": 100}], ids=["timed", "paced"])
+def test_resuming_repeats_an_unbroken_run_on_a_dynamic_data_set(noise_folder, brief, tmp_path, pace):
     settings = brief | {"initial_blur": 2, "loss": "wgan-gp", "discriminator_steps": 2, "save_steps": 3}
-    settings |= {"gradient_accumulation_steps": 2}
+    settings |= {"gradient_accumulation_steps": 2} | pace
     with pytest.raises(ZeroDivisionError):
         ImageGAN.fit(noise_folder, output_dir=tmp_path / "run", callbacks=[Crash()], **settings)
     resuming = settings | {"output_dir": tmp_path / "run", "resume_from_checkpoint": True}
@@ -77,7 +79,7 @@ def test_resuming_repeats_an_unbroken_run_on_a_dynamic_data_set(noise_folder, br
         ImageGAN.fit(edited, **resuming)
     resumed = ImageGAN.fit(noise_folder, **resuming)
     assert same_weights(resumed, ImageGAN.fit(noise_folder, **settings))
-    assert not same_weights(resumed, ImageGAN.fit(noise_folder, **settings | {"initial_blur": 0}))
+    assert not same_weights(resumed, ImageGAN.fit(noise_folder, **settings | {"initial_blur": 1}))
 
 
 def test_nothing_is_overwritten(saved, noise_folder, brief, tmp_path):
@@ -132,11 +134,16 @@ def test_the_command_line_trains_and_writes_a_grid(noise_folder, brief, tmp_path
     assert np.array_equal(sheet.crop((7, 5, 13, 9)), last)
 
 
-def test_two_processes_end_with_the_same_weights(noise_folder, brief, tmp_path):
+def test_two_processes_end_with_the_same_weights_and_pace(noise_folder, brief, tmp_path):
+    """Only one process finds its samples close, so they agree on the pace only by sharing their gaps."""
+    settings = brief | {"discriminator_steps": 2, "initial_blur": 2, "max_gap": 0.6}
     script = (
         "from hf_seqgan.images.gan import ImageGAN; import os, torch\n"
-        f"gan = ImageGAN.fit({str(noise_folder)!r}, output_dir='run', discriminator_steps=2, **{brief})\n"
-        "weights = [*gan.generator.parameters(), *gan.discriminator.parameters()]\n"
+        "from hf_seqgan.images import trainer\n"
+        "trainer.energy_gap = lambda *_: float(os.environ['RANK'])\n"
+        "pace = trainer.Pace(0.6, 12); trainer.Pace = lambda *_: pace\n"
+        f"gan = ImageGAN.fit({str(noise_folder)!r}, output_dir='run', **{settings})\n"
+        "weights = [*gan.generator.parameters(), *gan.discriminator.parameters(), torch.tensor(pace.forced_moves)]\n"
         "torch.save(torch.nn.utils.parameters_to_vector(weights), os.environ['RANK'])"
     )
     (tmp_path / "train.py").write_text(script)

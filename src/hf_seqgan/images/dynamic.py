@@ -8,6 +8,8 @@ from torch import Tensor
 from torch.utils.data import Subset
 from transformers import TrainerCallback, TrainerState
 
+from hf_seqgan.images.pace import Pace
+
 Rows = list[dict[str, Any]]
 Change = Callable[[Rows, float], Rows]
 
@@ -15,17 +17,21 @@ Change = Callable[[Rows, float], Rows]
 class DynamicDataset(TrainerCallback):
     """`rows` as `change(batch, progress)` turns them, where `progress` is the share of the run's steps that is done.
 
-    It learns the progress as one of the trainer's callbacks; before training it is 1. For a resumed run to repeat an
-    unbroken one, `change` must draw no random numbers.
+    It learns the progress as one of the trainer's callbacks; before training it is 1. With the image trainer's
+    `max_gap`, the progress waits for the generator instead. For a resumed run to repeat an unbroken one, `change` must
+    draw no random numbers.
     """
 
     def __init__(self, rows: Any, change: Change) -> None:
         self.rows = rows
         self.change = change
+        self.pace: Pace | None = None
         self._state: TrainerState | None = None
 
     @property
     def progress(self) -> float:
+        if self.pace:
+            return self.pace.progress
         return self._state.global_step / self._state.max_steps if self._state else 1.0
 
     def on_train_begin(self, args: Any, state: TrainerState, control: Any, **kwargs: Any) -> None:

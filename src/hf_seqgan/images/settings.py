@@ -32,6 +32,9 @@ class ImageTrainingSettings(Settings):
     r1_penalty: float = setting(1.0, "Weight of the squared slope at real images (minimax, non-saturating).", ge=0)
     gradient_penalty: float = setting(10.0, "Weight of the penalty on slopes other than 1 (wgan-gp).", ge=0)
     weight_clip: float = setting(0.01, "Bound on the critic's weights (wgan-clip).", gt=0)
+    max_gap: float | None = setting(
+        None, "Sharpen or move a dynamic data set only while samples are this close to it, such as 0.1.", gt=0
+    )
     num_evaluations: int = setting(10, "Evaluations on held-out images, evenly spaced.", ge=1)
 
 

@@ -12,9 +12,12 @@ from transformers.trainer_utils import TrainOutput
 from hf_seqgan.engine.diagnostics import discrimination
 from hf_seqgan.engine.loop import PhasedTrainer
 from hf_seqgan.engine.phase import Batch, Monitor, Phase
+from hf_seqgan.engine.processes import mean_over_processes
 from hf_seqgan.errors import InputError
 from hf_seqgan.images.arguments import ImageGANTrainingArguments
+from hf_seqgan.images.dynamic import DynamicDataset
 from hf_seqgan.images.losses import discriminator_loss, generator_loss, is_wasserstein, slopes
+from hf_seqgan.images.pace import Pace, energy_gap
 from hf_seqgan.images.run import ImageRun
 from hf_seqgan.images.settings import ImageTrainingSettings, Loss
 from hf_seqgan.records import Measures, RunInfo
@@ -30,6 +33,8 @@ class ImageGANTrainer(PhasedTrainer):
     The rows of both data sets hold `pixel_values`. Either may be a `DynamicDataset`.
     """
 
+    pace: Pace | None = None
+
     def __init__(
         self,
         model: nn.Module,
@@ -44,11 +49,18 @@ class ImageGANTrainer(PhasedTrainer):
         for name, dataset in (("train_dataset", train_dataset), ("eval_dataset", eval_dataset)):
             if dataset is None or not len(dataset) or "pixel_values" not in dataset[0]:
                 raise InputError(f"{name} needs at least one row, with the column pixel_values.")
+        if args.max_gap and not isinstance(train_dataset, DynamicDataset):
+            raise InputError("max_gap paces a data set that changes. Set initial_blur, or train on a DynamicDataset.")
         super().__init__(model, discriminator, args, train_dataset=train_dataset, eval_dataset=eval_dataset, **kwargs)
         self.info = RunInfo(settings={name: getattr(args, name) for name in [*ImageTrainingSettings.names(), "seed"]})
 
     def train(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
         args = self.args
+        if args.max_gap:
+            self.pace = self.checkpointed["pace"] = Pace(args.max_gap, args.steps * args.gradient_accumulation_steps)
+        for dataset in (self.train_dataset, self.eval_dataset):
+            if isinstance(dataset, DynamicDataset):
+                dataset.pace = self.pace
 
         def rates(step: int) -> tuple[float, float]:
             share = min(1.0, (1 - step / args.steps) / DECAY_SHARE)
@@ -86,6 +98,10 @@ class ImageGANTrainer(PhasedTrainer):
             loss = generator_loss(torch.func.functional_call(self.discriminator, frozen, generated), self.args.loss)
             self.backward(loss)
             self.track(generator_loss=loss)
+        if self.pace:
+            gap = mean_over_processes({"gap": energy_gap(real, generated)})["gap"]  # So that all move together.
+            self.track(gap=gap, progress=self.pace.progress)
+            self.pace.observe(gap, (step + 1) / self.args.steps)
 
     def as_run(self) -> ImageRun:
         logged = [item for entry in self.history for item in entry.items() if item[0].startswith("eval_gan/")]
