@@ -31,7 +31,7 @@ def test_the_blob_measures_tell_true_data_from_collapse_and_from_mixtures(modes)
         assert blobs.measure(junk, modes)["modes_covered"] == 0
 
 
-def test_the_modes_start_as_one_and_move_two_pixels_at_a_time():
+def test_the_modes_start_as_one_and_move_outward():
     dataset = blobs.blob_dataset(4, 4, staged)
     rows = [row | {"offset": [0.0, 0.0]} for row in dataset.rows]
     for move in range(6):
@@ -43,8 +43,10 @@ def test_quick_mode_collapse(tmp_path):
     table = mode_collapse.run(ModeCollapseSettings(output_dir=str(tmp_path), quick=True))
     rows = json.loads((tmp_path / "results.json").read_text())
     assert [(row["arm"], row["seed"], row["modes"]) for row in rows] == [
-        (arm, 0, 4) for arm in ("static", "dynamic", "wgan")
+        (arm, 0, 4) for arm in ("static", "timed", "dynamic", "wgan")
     ]
+    assert [row["arm"] for row in rows if "forced_moves" in row] == ["dynamic"]
+    assert {row["r1_penalty"] for row in rows} == {0}
     assert "modes_covered" in table
     assert {file.name for file in tmp_path.glob("*.png")} == {"centres-4.png", "overlap.png"}
 

@@ -21,6 +21,7 @@ ARMS: dict[str, dict[str, Any]] = {
     "wgan-clip": {"loss": "wgan-clip", "discriminator_learning_rate": 2e-4},
     "plain-gan": {"r1_penalty": 0.0},
     "plain-gan-dynamic": {"r1_penalty": 0.0, "initial_blur": 3.0},
+    "plain-gan-paced": {"r1_penalty": 0.0, "initial_blur": 3.0, "max_gap": 0.1},
 }
 COLUMNS = ("digits_covered", "recognised", "balance", "rarest_digit_share", "variety", "cpu_seconds")
 

@@ -62,12 +62,12 @@ class DigitsSettings(ExperimentSettings):
 
 @dataclass
 class ModeCollapseSettings(ExperimentSettings):
-    """A static data set, a dynamic one and WGAN, on images of one blob near one of several modes."""
+    """The plain GAN on static and on moving data, and WGAN, on images of one blob near one of several modes."""
 
-    seeds: tuple[int, ...] = setting((0, 1, 2, 3, 4), "One repetition for each seed.")
+    seeds: tuple[int, ...] = setting(tuple(range(10)), "One repetition for each seed.")
     modes: tuple[int, ...] = setting((4,), "The numbers of modes to try, each from 2 to 10.")
-    r1_penalties: tuple[float, ...] = setting((1.0,), "The static and dynamic arms run once with each.")
-    steps: int = setting(2400, "Training steps of each arm.", ge=1)
+    r1_penalties: tuple[float, ...] = setting((0.0,), "Each arm but WGAN runs once with each. 0 is the plain GAN.")
+    steps: int = setting(1200, "Training steps of each arm.", ge=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
