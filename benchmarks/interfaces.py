@@ -84,6 +84,7 @@ def time_training(folder: Path, rows: int) -> None:
         output_dir=folder / f"run-{rows}",
         text_column="text",
         attribute_columns=["label"],
+        per_device_train_batch_size=64,
         num_train_epochs=STEPS * 64 / rows,
         discriminator_steps=STEPS,
         adversarial_steps=STEPS,

@@ -12,9 +12,8 @@ LENGTH_GAIN, LENGTH_MEMORY = 2.0, 0.04
 """Lengths count in standard deviations of real text's, so one setting serves all corpora."""
 SELF_BLEU_BY_SHARPNESS = 1.0
 """How much Self-BLEU-4 rises when logits grow by 1, at most, so that a correction never overshoots."""
-VARIETY_MARGIN = 0.005
 SHARPNESS = 0.8, 1.25
-LABEL_WEIGHT = 0.25, 1.5
+LABEL_WEIGHT = 0.25, 2.5
 LABEL_GAP = 0.02
 """A gap in label agreement that doubles or halves the weight of labels."""
 
@@ -40,7 +39,7 @@ class Regulator:
 
     def hold_variety(self, measures: Measures, real_self_bleu: float) -> float:
         """Returns the factor by which to scale the generator's logits."""
-        before, excess = self.sharpness, measures["self_bleu_4"] - real_self_bleu + VARIETY_MARGIN
+        before, excess = self.sharpness, measures["self_bleu_4"] - real_self_bleu
         self.sharpness = _within(before * (1 - _within(excess / SELF_BLEU_BY_SHARPNESS, (-0.06, 0.06))), SHARPNESS)
         return self.sharpness / before
 

@@ -10,9 +10,8 @@ from hf_seqgan.settings import Settings, setting
 
 OWN_DEFAULTS: dict[str, Any] = {
     "learning_rate": 1.5e-2,
-    "discriminator_steps": 350,
     "discriminator_learning_rate": 1e-2,
-    "adversarial_steps": 120,
+    "adversarial_steps": 160,
     "adversarial_learning_rate": 1e-3,
     "num_evaluations": 4,
     "num_eval_samples": 2000,
@@ -52,7 +51,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "num_rollouts": 2,
         "rollout_lag": 0.0,
         "baseline": True,
-        "kl_weight": 0.2,
+        "kl_weight": 0.25,
         "entropy_weight": 0.0,
         "discriminator_updates": 1,
     },
@@ -125,7 +124,7 @@ class PhaseSettings(Settings):
     learning_rate: float | None = _by_model("learning_rate", "The peak learning rate of MLE.", gt=0, le=1)
     weight_decay: float = setting(0.1, "Weight decay during MLE.", ge=0)
 
-    discriminator_steps: int | None = _by_model("discriminator_steps", "Steps of discriminator pre-training.", ge=0)
+    discriminator_steps: int | None = _by_data("Steps of discriminator pre-training.", ge=0)
     discriminator_batch_size: int | None = _by_data("Real rows a step, beside as many samples.", ge=1, le=2**16)
     discriminator_learning_rate: float | None = _by_model(
         "discriminator_learning_rate", "The discriminator's learning rate.", gt=0, le=1
@@ -144,7 +143,7 @@ class PhaseSettings(Settings):
     rollout_stride: int | None = setting(None, "Tokens between completed prefixes: a quarter of a text, or 1.", ge=1)
     rollout_lag: float | None = setting(None, "Weight that the rollout copy keeps each update: 0 or 0.8.", ge=0, le=1)
     baseline: bool | None = setting(None, "Subtract a baseline from rewards. The paper recipe does not.")
-    kl_weight: float | None = setting(None, "Penalty for each nat of distance from the MLE model: 0.2 or 0.", ge=0)
+    kl_weight: float | None = setting(None, "Penalty for each nat of distance from the MLE model: 0.25 or 0.", ge=0)
     entropy_weight: float | None = setting(None, "Bonus for each nat of entropy. By default 0.", ge=0)
     discriminator_updates: int | None = setting(None, "Discriminator steps for each policy update: 1 or 5.", ge=0)
     discriminator_weight: float = setting(1.0, "The discriminator's weight beside your own reward.", ge=0)

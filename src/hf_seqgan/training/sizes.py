@@ -9,6 +9,9 @@ STEPS_PER_EPOCH = 180
 BATCH_TOKENS = 256, 4096
 POLICY_TOKENS = 3000
 """Written for each policy update."""
+DISCRIMINATOR_STEPS = 350, 900
+LABEL_EPOCHS = 4
+"""A discriminator that has not learned a label's rarer phrasings would train them out of the generator."""
 
 
 def lstm_shape(tokens: int, vocab_size: int) -> dict[str, Any]:
@@ -20,16 +23,19 @@ def lstm_shape(tokens: int, vocab_size: int) -> dict[str, Any]:
     return {"embedding_size": embedding, "hidden_size": hidden, "dropout": dropout}
 
 
-def batch_sizes(rows: int, mean_length: float) -> dict[str, int]:
-    """Counted in tokens, so that a step takes about as long whatever the length of the texts."""
+def phase_sizes(rows: int, mean_length: float, labelled: bool) -> dict[str, int]:
+    """Batches are counted in tokens, so that a step takes about as long whatever the length of the texts."""
     mle_tokens = min(BATCH_TOKENS[1], max(BATCH_TOKENS[0], rows * mean_length / STEPS_PER_EPOCH))
 
     def count(tokens: float, least: int, most: int) -> int:
         return min(most, max(least, 8 * round(tokens / mean_length / 8)))
 
+    judged = count(4096, 8, 64)
+    label_steps = round(LABEL_EPOCHS * rows / judged) if labelled else 0
     return {
         "per_device_train_batch_size": count(mle_tokens, 8, 256),
-        "discriminator_batch_size": count(4096, 8, 64),
+        "discriminator_batch_size": judged,
+        "discriminator_steps": min(DISCRIMINATOR_STEPS[1], max(DISCRIMINATOR_STEPS[0], label_steps)),
         "adversarial_batch_size": count(POLICY_TOKENS, 16, 256),
         "rollout_stride": math.ceil(mean_length / 4),
     }

@@ -39,7 +39,7 @@ from hf_seqgan.training.regulator import Regulator
 from hf_seqgan.training.rows import Collator, EncodedRows
 from hf_seqgan.training.scoring import Score
 from hf_seqgan.training.selection import Merit
-from hf_seqgan.training.sizes import batch_sizes, require_room_for_batches
+from hf_seqgan.training.sizes import phase_sizes, require_room_for_batches
 
 GROUP_SIZE = 8
 """Samples that share their attributes, and so a baseline."""
@@ -91,12 +91,9 @@ class SeqGANTrainer(PhasedTrainer):
         collate = kwargs.setdefault("data_collator", Collator(filler_id(config)))
         self.rows = EncodedRows(train_dataset, eval_dataset, collate, config, args)
         generator.limit_length(max(max_new_tokens, int(self.rows.lengths.max())))
-        steered, sizes = bool(reward_function), batch_sizes(len(train_dataset), self.rows.mean_length)
-        sizes["stop_early"] = objective is None
-        args, kwargs["processing_class"] = (
-            args.resolved(generator.kind, self.judge.kind, steered, **sizes),
-            processing_class,
-        )
+        sizes = phase_sizes(len(train_dataset), self.rows.mean_length, bool(config.attribute_names))
+        args = args.resolved(generator.kind, self.judge.kind, bool(reward_function), stop_early=not objective, **sizes)
+        kwargs["processing_class"] = processing_class
         require_room_for_batches(args, self.rows.mean_length)
         super().__init__(model, discriminator, args, train_dataset=train_dataset, eval_dataset=eval_dataset, **kwargs)
         self.kept, self.regulator = Kept(model, discriminator, lags=bool(args.rollout_lag)), Regulator()
