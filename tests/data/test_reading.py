@@ -59,6 +59,8 @@ def read(source, **options):
         ("data[1].CSV", CSV),
         ("bom.csv", "\ufeff" + CSV.replace("\n", "\r\n")),
         ("mac.csv", CSV.replace("\n", "\r")),
+        ("dos.csv", CSV + "\x1a"),
+        ("dos.json", json.dumps(RECORDS) + "\r\n\x1a"),
         ("title.csv", "Report, 2024\n\n" + CSV),
         ("notes.csv", "# Exported: today, by me\n" + CSV),
         ("blank.csv", CSV.replace("None", ",\n  \nNone") + "\n,\n"),
@@ -183,11 +185,10 @@ def test_a_value_called_text_is_not_the_header(saved):
     [
         ("comma.csv", "text,code\nhello, you,1\nbye,2\n", "Line 2 .* 3 cells instead of 2"),
         ("shifted.csv", "text,code\nbye,\nhello, you,\n", "Line 3 .* 3 cells instead of 2"),
-        ("cut.csv", "text,code\nhello,1\nyou,2\nby", "Line 4 .* footer"),
         ("quote.csv", 'text,code\nhello,1\n"bye,2\nagain,3\n', "Line 3 .* stray quote"),
         ("twice.csv", "text,text\na,b\n", "2 columns named 'text'"),
         ("other.csv", "review,code\na,b\n", "text_column .* 'review', 'code'"),
-        ("headless.csv", "The food was good.\nThe wine was not.\n", "looks like a text"),
+        ("headless.csv", "The food was good.\nThe wine was not.\n", "could be a text"),
         ("counts.csv", "id,text,code\n1,a,x\n2,b,y\nTotal,2,2\n", "Line 4 .* footer"),
         ("totals.csv", "text,code\na,1\nb,2\nTotal,3\n", "'Total', looks like a footer"),
         ("unfilled.csv", "text,code\n,1\n", "Column 'text' .* is empty"),
@@ -197,7 +198,6 @@ def test_a_value_called_text_is_not_the_header(saved):
         ("header.csv", "text,code\n", "no rows"),
         ("empty.txt", "\n \n", "no rows"),
         ("cut.json", '[{"text": "a"},\n{"text": "b"}', "Line 2 .* not valid JSON"),
-        ("half.jsonl", '{"text": "a \\ud83d"}', "not valid JSON"),
         ("not.xlsx", CSV, "cannot be read as a workbook"),
         ("not.parquet", CSV, "cannot be read as Parquet"),
         ("image.txt", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a text file"),
@@ -349,18 +349,23 @@ def test_numpy_cells_read_as_python_cells_do():
         ("\nGenerated on May 2, 2025", 6),
         ("Source: shop,\nPage 1,", 5),
         ("Total,6", 5),
+        ("Total reviews,3", 5),
+        ("Total open tickets,17", 5),
+        ("(3 rows),", 5),
+        (",3 records", 5),
     ],
 )
 def test_a_footer_is_named(saved, workbook, ending, line):
     content = "text,code\na,1\nb,2\nc,3\n" + ending
     with pytest.raises(InputError, match=f"Line {line} .* footer"):
         read(saved(content))
-    if ending != "(3 rows)":  # In a workbook that is a text without a code.
-        with pytest.raises(InputError, match=f"Line {line} .* footer"):
-            read(workbook({"rows": [row.split(",") for row in content.splitlines()]}))
+    with pytest.raises(InputError, match=f"Line {line} .* footer"):
+        read(workbook({"rows": [row.split(",") for row in content.splitlines()]}))
 
 
-@pytest.mark.parametrize("last", ["sum,1", "Total disaster,9", "no code,", "\nafter a gap,4", "Note: good,2"])
+@pytest.mark.parametrize(
+    "last", ["sum,1", "Total disaster,9", "no code,", "no code", "3 records,good", "\nafter a gap,4", "Note: good,2"]
+)
 def test_an_ordinary_last_row_is_no_footer(saved, last):
     assert read(saved("text,code\na,1\nb,2\nc,3\n" + last))["text"][3:] == [last.strip().partition(",")[0]]
 
@@ -377,6 +382,7 @@ def test_rows_may_leave_out_their_last_cells(saved):
         ("Meinung", ["Spät, kalt; teuer", "Gut, sehr gut", "Nein, danke"]),
         ("SMILES", ["CCO", "CC(=O)O"]),
         ("first_name", ["Ann", "Bob"]),
+        ("Customer Review", ["Good", "Bad"]),
     ],
 )
 def test_a_lone_column_needs_no_setting(saved, name, texts):
@@ -390,6 +396,9 @@ def test_a_lone_column_needs_no_setting(saved, name, texts):
         ["CCO", "CC(=O)OCCCC", "c1ccccc1O"],
         ["Ava", "Olivia", "Charlotte"],
         ["Mary Lee", "John Smith"],
+        ["Anna", "John Jones", "Mary Lee"],
+        ["Great", "The soup was cold", "Nice staff all round"],
+        ["Great review", "Soup cold"],
         ["Yes, please", "No"],
     ],
 )
@@ -417,3 +426,20 @@ def test_columns_without_a_header_have_numbers(saved):
         "city": ["Rome"],
         "sport": ["judo"],
     }
+
+
+def test_half_an_emoji_is_dropped(saved):
+    given, texts = ["cut \ud83d", "\ude00 \U0001f600", "\\ud83d"], ["cut", "\U0001f600", "\\ud83d"]
+    lines = "\n".join(json.dumps({"text": text}) for text in given)
+    for source in (saved(lines, "a.jsonl"), saved(json.dumps(given), "a.json"), given):
+        assert read_rows(source) == {"text": texts}
+
+
+def test_lists_of_token_ids_are_texts(saved):
+    ids = [[1, 20, 3], [4, 5, 6]]
+    files = saved("[1,20,3]\r\n[4, 5, 6]\r\n", "a.jsonl"), saved(json.dumps(ids, indent=1), "a.json")
+    for source in (ids, np.array(ids), list(map(tuple, ids)), Dataset.from_dict({"text": ids}), pd.Series(ids), *files):
+        assert read_rows(source) == {"text": ["1 20 3", "4 5 6"]}
+    assert read({"text": [["a", "b"], []], "code": ids}) == {"text": ["a b"], "code": ["[1, 20, 3]"]}
+    with pytest.raises(InputError, match="Each row"):
+        read_rows([("a text", 1)])

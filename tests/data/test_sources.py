@@ -115,6 +115,31 @@ def test_names_and_comments_of_sequences_are_not_texts():
     assert texts(["a.fa.gz", "a.smi"]) == ["MKVLL", "acgt", "CC#N", "CCO"]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ID SMILES\nZ1 CCO\nZ2 CC#N\nID SMILES\n",
+        "Compound ID\tcanonical_smiles\nZ 1\tCCO\nZ 2\tCC#N\n",
+        "Structure\tID\nCCO\ta\nCC#N\tb",
+        '"smiles","name"\n"CCO","a"\n"CC#N","b"',
+        "CCO,a\nCC#N,b",
+        "CCO ethanol, pure\nCC#N",
+    ],
+)
+def test_molecules_are_found_under_any_header(content):
+    save({"a.smi": content, "b.smi": "smiles product\nC CCO\nN CC#N"})
+    assert texts("a.smi") == read_rows("b.smi", text_column="Product")["Product"] == ["CCO", "CC#N"]
+
+
+def test_sequence_files_are_known_by_their_content():
+    fasta, fastq = ">p1 a\r\nACG\r\nT\r\n\r\n>p2\r\nGGC", "@r1\nACGT\n+r1\n@III\n@r2\nGGC\n+\nIII\n"
+    save(files := {"a.txt": fasta, "a.pep": fasta, "a.fastq": fastq, "b.txt": fastq})
+    assert texts(list(files)) == ["ACGT", "GGC"] * 4
+    for lines in (["> are you in?", "yes", "> when?", "NOW"], ["@ann", "thanks", "+1", "ok"]):
+        save({"chat.txt": "\n".join(lines)})
+        assert texts("chat.txt") == lines
+
+
 def test_a_wrong_column_fails_before_the_slow_imports():
     save({"a.csv": "text,code\na,1\n", "b.csv": "text,kind\nb,2\n"})
     command = [

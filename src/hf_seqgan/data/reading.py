@@ -19,7 +19,14 @@ from hf_seqgan.errors import InputError
 logger = logging.getLogger(__name__)
 
 Part = tuple[pa.Table, dict[str, int]]  # A file's table, and the position of each requested column, text first.
-_USUAL_NAME = r"(?i)(?<![a-z])(text|name|word|title|review|comment|smile|molecule|seq|sequence|peptide|dna)s?(?![a-z])"
+# Only a usual name heads a lone column. By its shape, "Opinion" cannot be told from a first text such as "Great".
+_USUAL_NAME = re.compile(
+    r"(?i)(\w+[_.]|(customer|user|product|review|first|last|full|raw|input|canonical) ?)?"
+    r"(te[xk]s?t[eo]?|name|word|title|headline|line|review|comment|feedback|opinion|message|sentence|utterance|content"
+    r"|body|description|summary|caption|tweet|post|note|question|query|answer|prompt|response|smile|molecule|seq"
+    r"|sequence|peptide|dna|meinung|kommentar|commentaire|avis|comentario|текст|отзыв|テキスト|コメント)s?(_\w+)?"
+    r"|\w{0,2}(文本|内容|评语|评论|评价|句子|标题|姓名)"
+)
 _NO_HEADER = " If the first row is data, set header to false."
 
 
@@ -62,6 +69,8 @@ def read_parts(source: Any, settings: TableSettings, optional: Sequence[str], no
             if (position := find_column(names, name, origin)) in found.values():
                 raise InputError(f"Column {name!r} is named twice among the text and attribute columns.")
             found[name] = position
+        if re.fullmatch(r"\w*list<[^<]*", str((cells := table[position := found[key]]).type)):  # Tokens or their ids.
+            table = table.set_column(position, names[position], pc.binary_join(cells.cast(pa.list_(pa.string())), " "))
         yield table, found
 
 
@@ -74,13 +83,10 @@ def _text_position(table: pa.Table, origin: str, settings: TableSettings, option
         if len(others) == 1:
             return others[0]
         raise InputError(f"Choose the text_column of {origin}. The columns are {listed(names)}.{_NO_HEADER}")
-    # The first cell of a lone column is taken for its name if it is a usual one, or far shorter than the prose below.
-    name, texts = names[0], column_strings(table[:100], 0).to_pylist()
-    longer = [len(text) >= 1.5 * len(name) and re.search(r"[ \u2e80-\uffff]", text) is not None for text in texts]
-    sentence = len(name.split()) > 3 or re.search(r"[.!?。！？，]|[^\x00-\u2e7f]{9}", name)
-    is_name = not sentence and (re.search(_USUAL_NAME, name) or sum(longer) * 2 > len(texts))
-    if not (is_name or settings.attribute_columns) and b"sheet" in (table.schema.metadata or {}):
-        raise InputError(f"The header {listed(names)} of {origin} looks like a text.{_NO_HEADER} Else set text_column.")
+    if b"sheet" in (table.schema.metadata or {}) and not (
+        _USUAL_NAME.fullmatch(names[0]) or settings.attribute_columns
+    ):
+        raise InputError(f"The header {listed(names)} of {origin} could be a text.{_NO_HEADER} Else set text_column.")
     return 0
 
 

@@ -60,7 +60,8 @@ def typed_array(values: Any) -> pa.Array:
         sparse = types == {dict} and len(set().union(*filter(None, values))) > 100  # Arrow gives each key a column.
         if (len(types) < 2 and not sparse) or types == {int, float}:
             return pa.array(values, from_pandas=True)
-    return text_array(values)
+    # A text that was cut within an emoji cannot be encoded.
+    return pa.array([cell_text(value).encode(errors="ignore") for value in values], STRING)
 
 
 def stacked(tables: Sequence[pa.Table]) -> pa.Table:

@@ -16,7 +16,10 @@ from hf_seqgan.errors import InputError
 SEARCHED_ROWS = 50
 Rows = Iterable[tuple[int, list[Any]]]  # Each with the number of its line. An empty line has no cells.
 
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|count|average|mean|合计|总计)[:：]?", re.IGNORECASE)
+_TOTAL = re.compile(r"(?i)((grand |sub)?totals?( [\w ]+[^su]s)?|sum|summe|gesamt|count|average|mean|合计|总计)[:：]?")
+_COUNT = re.compile(
+    r"(?i)\(?\d[\d,. ]*(row|record|result)s?( \w+ed)?[.)]?|(total|number of) (row|record|review)s\W*\d*"
+)
 _NOTE = re.compile(r"(export|generat|print|creat|download)ed (on|at|by|from)\b|(source|total|note)s?:|page \d|©", re.I)
 
 
@@ -94,7 +97,7 @@ def _refuse_footer(rows: list[tuple[int, list[str]]], origin: str) -> None:
         lone = count < len(above) and all(any(cells[1:]) for cells in above)
         lone = lone and not any(any(rows[i][1][1:]) for i in filled[-count:])
         novel = any(cell and cell not in cells for cell, *cells in zip_longest(row, *above) if cell != first)
-        numbers = all(re.match(r"\W*\d", cell) for cell in others) and novel
-        total = count < 3 and _TOTAL.fullmatch(first) and (lone or numbers)
-        if total or (lone and (apart or len(row) == 1)) or (_NOTE.match(first) and (lone or (apart and count == 1))):
-            raise InputError(f"Line {line} of {origin}, {first!r:.80}, looks like a footer or totals. Remove it.")
+        numbers = all(re.match(r"\W*\d", cell) for cell in others)
+        total = (_TOTAL.fullmatch(first) and (lone or (numbers and novel))) or (_COUNT.fullmatch(first) and numbers)
+        if (total and count < 3) or (lone and apart) or (_NOTE.match(first) and (lone or (apart and count == 1))):
+            raise InputError(f"Line {line} of {origin}, {first!r:.80}, looks like a footer. Remove it or move it up.")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from itertools import chain, islice
+from numbers import Integral
 from typing import Any
 
 import pyarrow as pa
@@ -16,13 +17,15 @@ from hf_seqgan.errors import InputError
 MAX_KEYS = 1_000
 _BLOCK = 1 << 22
 _BETWEEN_ROWS = re.compile(rb"\}\s*,(?=\s*\{)")
+_HALF_EMOJI = re.compile(rb"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")  # What is whole stands in the group.
 
 
 def json_records(data: bytes, origin: str) -> Iterator[Any]:
     """The rows of one array, of one mapping, or of several values in a row."""
     data, start = (data if b"\n" in data else data.replace(b"\r", b"\n")).replace("\ufeff".encode(), b""), 0
+    data = _HALF_EMOJI.sub(rb"\1", data) if re.search(rb"\\u[dD][89a-fA-F]", data) else data
     try:
-        if opening := re.match(rb"\s*\[", data):
+        if opening := re.match(rb"\s*\[(?![-\d, ]*]\s*\[)", data):
             start = end = opening.end()
             while gap := _BETWEEN_ROWS.search(data, end + _BLOCK):  # All rows at once would triple the memory.
                 with suppress(ValueError):  # A block that ends within a row does not parse, and so it grows.
@@ -30,7 +33,7 @@ def json_records(data: bytes, origin: str) -> Iterator[Any]:
                     start = gap.end()
                 end = gap.end()
             yield from from_json(b"[" + data[start:])
-        elif re.search(rb'[}"]\s*\n\s*[{"]', data):
+        elif re.search(rb'[}"]\s*\n\s*[{"]|]\s*\n\s*\[', data):
             for value in re.finditer(rb'\S.*(?:\n(?! *\{")[] \t}].*)*', data):  # A line, with any indented rest.
                 start = value.start()
                 yield from_json(value[0])
@@ -58,8 +61,10 @@ def table_from_records(records: Iterable[Any], origin: str) -> pa.Table:
 
 
 def _as_row(record: Any, origin: str) -> Mapping[str, Any]:
-    if not isinstance(record, dict | str | int | float | Mapping | None):
-        raise InputError(f"Each row of {origin} must be a string or a mapping, but one is {record!r:.60}.")
+    record = record.tolist() if hasattr(record, "tolist") else record
+    ids = isinstance(record, list | tuple) and all(isinstance(item, Integral) for item in record)
+    if not (ids or isinstance(record, dict | str | int | float | Mapping | None)):
+        raise InputError(f"Each row of {origin} must be a string, a mapping or token ids, but one is {record!r:.60}.")
     return record if isinstance(record, dict | Mapping) else {"text": record}
 
 

@@ -63,7 +63,7 @@ def _read_file(path: Any, wanted: Sequence[str], settings: ReadingSettings, note
         cells = re.split(r"\t|[,;](?! )", open_text(data).readline(10_000))
         if suffix in ("csv", "tsv", "tab") or (cells[1:] and (holds(cells, wanted) if settings.header else wanted[1:])):
             return read_delimited(data, name, wanted, settings.header)
-        return table_from_records(read_texts(open_text(data), f".{suffix}", settings.unit), name)
+        return table_from_records(read_texts(data, f".{suffix}", settings.unit, wanted[0]), name)
     except InputError:
         raise
     except UnicodeDecodeError as error:
