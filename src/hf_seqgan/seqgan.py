@@ -174,6 +174,7 @@ class SeqGAN(TextRun):
 
     def write_samples(self, output: Output, n: int | None = None, **settings: Any) -> None:
         """Write the rows of `sample` to a new file, or for "-" to standard output, in constant memory."""
+        check_output(None if output == "-" else output or None, n if isinstance(n, int) else None)
         self._write(self._tables(n, **settings), output or "-", self.schema.text_column)
 
     def fill(

@@ -7,6 +7,7 @@ import sys
 from decimal import Decimal
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -59,6 +60,7 @@ def read(source, **options):
         ("data[1].CSV", CSV),
         ("bom.csv", "\ufeff" + CSV.replace("\n", "\r\n")),
         ("mac.csv", CSV.replace("\n", "\r")),
+        ("spaced.csv", 'code,text\n007, "Café, NA"\nNA, None\n,你好, \n'),
         ("dos.csv", CSV + "\x1a"),
         ("dos.json", json.dumps(RECORDS) + "\r\n\x1a"),
         ("title.csv", "Report, 2024\n\n" + CSV),
@@ -245,6 +247,14 @@ def test_a_workbook_with_a_title_and_notes(workbook, start):
 def test_a_merged_cell_belongs_to_each_of_its_rows(workbook, start, merge):
     path = workbook({"rows": [["text", "code"], ["a", 3], ["b"], ["c"]]}, start, merge)
     assert read(path)["code"] == ["3", "3", ""]
+
+
+def test_a_workbooks_errors_are_empty_cells(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["text", "code"], ["a", 1], ["#REF!", 2], ["b", "#N/A"]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx") == {"text": ["a", "b"], "code": ["1", ""]}
 
 
 def test_no_sheet_of_rows_is_silently_ignored(workbook):

@@ -66,7 +66,7 @@ def test_text_formats_show_typed_cells(tmp_path):
 def test_a_frame_keeps_its_types():
     frame = pd.DataFrame({"text": ["a", None], "n": pd.array([1, None], "Int8"), "kind": pd.Categorical(["x", "y"])})
     table = read_typed(frame.assign(mixed=[7, "n/a"]))
-    assert table.to_pydict() == {"text": ["a", None], "n": [1, None], "kind": ["x", "y"], "mixed": ["7", "n/a"]}
+    assert table.to_pydict() == {"text": ["a", None], "n": [1, None], "kind": ["x", "y"], "mixed": [7, "n/a"]}
     assert table.schema.field("n").type == pa.int8()
     months = Dataset(read_typed(frame.assign(month=pd.period_range("2025-01", periods=2, freq="M"))))
     assert months[0] == {"text": "a", "n": 1, "kind": "x", "month": "2025-01"}
@@ -113,6 +113,12 @@ def test_samples_join_what_pandas_reads_from_a_csv_file(tmp_path):
     (path := tmp_path / "a.csv").write_text("\n".join(["text,n,share,paid,code", *rows]))
     table = restored(path, attribute_columns=["n", "share", "paid", "code"])
     pd.testing.assert_frame_equal(table.to_pandas(), pd.read_csv(path, dtype={"code": str}))
+
+
+def test_mixed_values_are_strings_and_an_index_can_be_an_attribute():
+    frame = pd.DataFrame({"text": list("abcd"), "x": [7, "007"] * 2}).set_index("x")
+    assert restored(frame, attribute_columns="x")["x"].to_pylist() == ["7", "007"] * 2
+    assert read_rows(frame.rename(columns={"text": "review"})) == {"review": list("abcd")}
 
 
 def test_renamed_values_stay_strings():

@@ -2,6 +2,7 @@
 
 import datetime
 import random
+import uuid
 from collections import Counter
 
 import openpyxl
@@ -13,6 +14,7 @@ from datasets import ClassLabel, Dataset
 
 from hf_seqgan import InputError, SeqGAN
 from hf_seqgan.cli.main import main
+from hf_seqgan.evaluation.rows import Rows
 
 DAYS = datetime.date(2025, 1, 31), datetime.date(2025, 6, 1)
 MOODS = {1: "bad", 3: "fair", 5: "good"}
@@ -108,7 +110,7 @@ def test_top_up_keeps_class_labels_and_earlier_marks(shop):
 
 
 def test_a_text_column_without_any_text_is_filled(shop):
-    filled = shop.fill(pd.DataFrame({"Stars": [1, None], "review": float("nan")}), seed=0)
+    filled = shop.fill(pd.DataFrame({"Stars": [1, None], "review": float("nan"), "id": [1, 2]}), seed=0)
     assert filled["Stars"][:] == [1, None] and all(filled["review"][:])
 
 
@@ -137,3 +139,89 @@ def test_scored_rows_are_written_whole_with_the_least_real_first(shop, folder, t
     assert scores == [row["p_real"] for row in expected]
     for name in ("python", "command"):
         assert pq.read_table(tmp_path / f"{name}.parquet").to_pylist() == sorted(expected, key=lambda r: r["p_real"])
+
+
+def test_only_a_lone_column_has_its_blank_rows_filled(shop, tmp_path):
+    (tmp_path / "a.csv").write_text("review,stars,id\n,1,\n, ,\n,,0\n,,\n")
+    assert list(map(bool, shop.fill(tmp_path / "a.csv")["review"])) == [True, False, True, False]
+    assert all(shop.fill(["a", ""])["text"])
+
+
+@pytest.mark.parametrize("ids", [["A1", "A2", "A3"], range(7, 10)])
+def test_an_index_stays_with_its_rows(shop, tmp_path, ids):
+    frame = pd.DataFrame({"review": ["a", "", "b"], "stars": [1, 1, 5]}, pd.Index(ids, name="order"))
+    frame.to_parquet(tmp_path / "in.parquet")
+    for i, source in enumerate((frame, tmp_path / "in.parquet")):
+        assert shop.top_up(source, "stars")["order"][:] == [*ids, None]
+        shop.score(source, output=tmp_path / f"{i}.parquet")
+        scored = pd.read_parquet(tmp_path / f"{i}.parquet").reset_index()
+        assert dict(zip(scored["order"], scored["review"], strict=True)) == frame["review"].to_dict()
+    assert shop.fill(frame["review"])["order"][:] == list(ids)
+
+
+def test_a_workbooks_mixed_cells_and_errors_come_back(shop, tmp_path):
+    day, book = datetime.datetime(2025, 1, 2), openpyxl.Workbook()
+    rows = [("review", "stars", "age", "due", "found", None, None), (42, 1, 25, day, 1, "x", 1e20)]
+    rows += [("a", 1, "#N/A", "tbd", "#N/A", 2, 1), ("b", 1, 30, True, 3, None, 1), ("c", 5, 50, 1.5, 4, None, 1)]
+    for row in rows:
+        book.active.append(row)
+    book.save(tmp_path / "in.xlsx")
+    result = shop.top_up(tmp_path / "in.xlsx", "stars", output=tmp_path / "out.xlsx", seed=0)
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx", data_only=True).active
+    assert [row[:-1] for row in sheet.values][:5] == rows and sheet["E3"].data_type == "e"
+    assert all(35 < row[2] < 60 for row in list(sheet.values)[5:]) and result["age"][5:] != [50, 50]
+    assert (result["found"][:3], result["due"][:3]) == ([1, None, 3], ["2025-01-02", "tbd", "true"])
+    for suffix in ("parquet", "csv", "jsonl"):
+        shop.score(tmp_path / "in.xlsx", output=tmp_path / f"out.{suffix}")
+    assert "a,1,#N/A,tbd,#N/A,2,1" in (tmp_path / "out.csv").read_text()
+
+
+def test_csv_cells_go_back_as_they_came_and_only_new_ones_are_disarmed(shop, folder, tmp_path, monkeypatch):
+    lines = 'review,stars,@at,x,x,,\n- a,1,+49 170 123,  two,\'=1+1,"b\r\nc",1\n,5,@joe,,,,2\n'
+    (given := tmp_path / "in.csv").write_bytes(lines.encode())
+    monkeypatch.setattr("hf_seqgan.sampling.tables.Synthesizer.rows", lambda *_, **__: [Rows(["=new"], {})])
+    assert main(["fill", str(folder), str(given), f"--output={tmp_path / 'out.csv'}"]) == 0
+    assert (tmp_path / "out.csv").read_bytes().decode("utf-8-sig") == lines.replace("\n,5", "\n'=new,5")
+    result = shop.fill(given, output=tmp_path / "out.jsonl")
+    assert result.column_names == ["review", "stars", "@at", "x", "x.1", "", ".1"]
+    assert (result["review"][1], result["x.1"][0]) == ("=new", "=1+1")
+    assert pd.read_json(tmp_path / "out.jsonl", lines=True)["x.1"][0] == "=1+1"
+    shop.fill(given, output=tmp_path / "out.parquet")
+    for i, source in enumerate((result, result.data.table, tmp_path / "out.parquet")):
+        shop.fill(source, output=tmp_path / f"{i}.csv")
+        assert ",'=1+1," in (tmp_path / f"{i}.csv").read_text()
+    shop.fill({"review": ["", "@joe"]}, output=tmp_path / "frame.csv")
+    assert (tmp_path / "frame.csv").read_text("utf-8-sig") == "review\n'=new\n'@joe\n"
+
+
+def test_csv_numbers_are_numbers_in_a_workbook_if_it_can_show_them_as_typed(shop, tmp_path):
+    lines = "review,price,share,ok,code,version,sum\n1.5,1.50,0.25,TRUE,007,3.9,=1+1\n2,-2.25,2,false,1,3.10,'=1\n"
+    (tmp_path / "in.csv").write_text(lines)
+    shop.fill(tmp_path / "in.csv", output=tmp_path / "out.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert list(sheet.values)[1:] == [
+        ("1.5", 1.5, 0.25, True, "007", "3.9", "=1+1"),
+        ("2", -2.25, 2, False, "1", "3.10", "=1"),
+    ]
+    assert (sheet["B2"].number_format, sheet["B3"].number_format, sheet["G2"].data_type) == ("0.00", "0.00", "s")
+
+
+def test_uuids_become_strings_and_bytes_need_parquet(shop, tmp_path):
+    frame = pd.DataFrame({"review": ["", "a"], "id": [key := uuid.uuid4(), None], "raw": [b"\xff", b"a"]})
+    assert shop.fill(frame, output=tmp_path / "a.parquet")["id"][:] == [str(key), None]
+    assert pq.read_table(tmp_path / "a.parquet").to_pylist()[0]["id"] == key
+    with pytest.raises(InputError, match=r"Write to a \.parquet"):
+        shop.fill(frame, output=tmp_path / "a.csv")
+
+
+def test_a_column_of_token_ids_is_filled_with_ids(tiny):
+    rng = random.Random(0)
+    gan = SeqGAN.fit([rng.choices(range(9), k=6) for _ in range(60)], **tiny | {"adversarial_steps": 0})
+    first, second = gan.fill({"text": [[1, 2], []]}, seed=0)["text"]
+    assert first == [1, 2] and len(second) == 6 and set(second) <= set(range(9))
+
+
+def test_too_many_rows_for_a_workbook_are_not_drawn(shop, tmp_path, monkeypatch):
+    monkeypatch.setattr(SeqGAN, "_tables", None)
+    with pytest.raises(InputError, match="1,048,575 rows"):
+        shop.write_samples(tmp_path / "a.xlsx", 2_000_000)

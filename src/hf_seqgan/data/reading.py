@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hf_seqgan.data.files.cells import column_strings, stacked
+from hf_seqgan.data.files.cells import column_strings, plain, stacked
 from hf_seqgan.data.files.finding import describe
 from hf_seqgan.data.files.headers import find_column, holds, listed
 from hf_seqgan.data.files.sources import Note, read_tables
@@ -49,7 +49,7 @@ def read_attribute_rows(source: Any, columns: Sequence[str], **reading: Any) -> 
         for name in (name for i, name in enumerate(names) if i not in found.values()):
             if not found or get_close_matches(name.lower(), set(columns) - set(found), cutoff=0.7):
                 raise InputError(f"Column {name!r} of {origin} is not among the attributes: {listed(columns)}.")
-        parts.append((table, found))
+        parts.append((plain(table, found.values()), found))
     return as_strings(parts).to_pydict()
 
 
@@ -59,6 +59,15 @@ def as_strings(parts: Iterable[Part]) -> pa.Table:
 
 
 def read_parts(source: Any, settings: TableSettings, optional: Sequence[str], note: Note) -> Iterator[Part]:
+    for table, found in find_parts(source, settings, optional, note):
+        table, text = plain(table, found.values()), next(iter(found.values()))
+        if re.fullmatch(r"\w*list<[^<]*", str(table[text].type)):  # Tokens or their ids.
+            tokens = table[text].cast(pa.list_(pa.string()))
+            table = table.set_column(text, table.column_names[text], pc.binary_join(tokens, " "))
+        yield table, found
+
+
+def find_parts(source: Any, settings: TableSettings, optional: Sequence[str], note: Note) -> Iterator[Part]:
     text, attributes, key = settings.text_column, settings.attribute_columns, settings.text_column
     for origin, table in read_tables(source, [text or "text", *attributes], settings, note).items():
         if not settings.header and table.column_names[0] == "column_1":
@@ -69,13 +78,13 @@ def read_parts(source: Any, settings: TableSettings, optional: Sequence[str], no
             if (position := find_column(names, name, origin)) in found.values():
                 raise InputError(f"Column {name!r} is named twice among the text and attribute columns.")
             found[name] = position
-        if re.fullmatch(r"\w*list<[^<]*", str((cells := table[position := found[key]]).type)):  # Tokens or their ids.
-            table = table.set_column(position, names[position], pc.binary_join(cells.cast(pa.list_(pa.string())), " "))
         yield table, found
 
 
 def _text_position(table: pa.Table, origin: str, settings: TableSettings, optional: Sequence[str]) -> int:
-    names, text = table.column_names, settings.text_column
+    names, text, metadata = table.column_names, settings.text_column, table.schema.metadata or {}
+    if (index := int(metadata.get(b"index", 0))) and not holds(names, [text or "text"]):
+        return index + _text_position(pa.table(table.columns[index:], names[index:]), origin, settings, optional)
     if names != ["text"] and (text is not None or holds(names, ["text"])):
         return find_column(names, text or "text", origin, _NO_HEADER)
     if len(names) > 1:
@@ -83,9 +92,7 @@ def _text_position(table: pa.Table, origin: str, settings: TableSettings, option
         if len(others) == 1:
             return others[0]
         raise InputError(f"Choose the text_column of {origin}. The columns are {listed(names)}.{_NO_HEADER}")
-    if b"sheet" in (table.schema.metadata or {}) and not (
-        _USUAL_NAME.fullmatch(names[0]) or settings.attribute_columns
-    ):
+    if b"sheet" in metadata and not (_USUAL_NAME.fullmatch(names[0]) or settings.attribute_columns):
         raise InputError(f"The header {listed(names)} of {origin} could be a text.{_NO_HEADER} Else set text_column.")
     return 0
 

@@ -1,6 +1,7 @@
 """A user's table with texts filled in, rows added or scores attached. Its own cells and types stay as they are."""
 
 import contextlib
+import json
 import uuid
 from collections import defaultdict
 from collections.abc import Mapping
@@ -10,7 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from hf_seqgan.data.column_types import restore_column
+from hf_seqgan.data.files.cells import CSV, is_error, stacked, typed_array
 from hf_seqgan.data.files.headers import find_column, holds
+from hf_seqgan.data.files.writing import all_plain, disarm, with_unique_names
 from hf_seqgan.data.tables import read_typed
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.attributes import UNSTATED
@@ -30,11 +33,18 @@ class UserTable:
     def __init__(self, source: Any, schema: Schema, text_column: str | None = None, **reading: Any) -> None:
         text_column = text_column or schema.text_column
         self.cells = read_typed(source, text_column=text_column, optional_columns=schema.attribute_columns, **reading)
-        self.rows, names = schema.read(self.cells, text_column, keep_empty=True), self.cells.column_names
-        self.text_column = names[find_column(names, text_column, "the table") if names[1:] else 0]
+        names = self.cells.column_names
+        self.text_column = names[
+            find_column(names, text_column if holds(names, [text_column]) else "text", "the table")
+        ]
+        self.rows = schema.read(self.cells, self.text_column, keep_empty=True)
 
     def filled(self, synthesizer: Synthesizer, fixed: Mapping[str, Any]) -> pa.Table:
-        if not (empty := [row for row, text in enumerate(self.rows.texts) if not text]):
+        empty = [row for row, text in enumerate(self.rows.texts) if not text]
+        if self.cells.num_columns > 1:  # A wholly blank row is a spacer, and asks for nothing.
+            rows = with_unique_names(self.cells).take(pa.array(empty, pa.int64())).to_pylist()
+            empty = [row for row, cells in zip(empty, rows, strict=True) if not all(map(_is_blank, cells.values()))]
+        if not empty:
             return self.cells
         texts = self.cells[self.text_column].to_pylist()
         for row, text in zip(empty, self._write_like(empty, synthesizer, fixed), strict=True):
@@ -45,19 +55,24 @@ class UserTable:
         """A new row takes its attribute cells from a row with its value, and so has the table's types."""
         table, names, rules = self.cells, self.cells.column_names, synthesizer.schema.value_rules
         models = self._rows_to_imitate(attribute_name(column, synthesizer.attributes), synthesizer)
-        new = {}
+        added = [pa.nulls(len(models), field.type) for field in table.schema]
         for name, values in self.rows.labels.items():
             place = find_column(names, name, "the table")
-            new[place] = table[place].take(pa.array(models, pa.int64()))
+            added[place] = cells = table[place].take(pa.array(models, pa.int64()))
             if "ranges" in rules.get(name, {}):  # The row's own number may be private.
                 ranges = [values[row] for row in models]
-                with contextlib.suppress(pa.ArrowInvalid):
-                    numbers = restore_column(ranges, {"type": "string"}, rules[name], synthesizer.numbers)
-                    new[place] = numbers.cast(table[place].type)
-        schema = pa.schema([field.with_nullable(True) for field in table.schema], table.schema.metadata)
-        added = [new.get(place, pa.nulls(len(models), field.type)) for place, field in enumerate(schema)]
+                numbers = restore_column(ranges, {"type": "string"}, rules[name], synthesizer.numbers)
+                if pa.types.is_union(cells.type):
+                    drawn = zip(ranges, numbers.to_pylist(), cells.to_pylist(), strict=True)
+                    added[place] = typed_array([cell if n in (old, None) else json.loads(n) for old, n, cell in drawn])
+                else:
+                    with contextlib.suppress(pa.ArrowInvalid):
+                        added[place] = numbers.cast(cells.type)
+        columns = [
+            stacked([pa.table({"": part}) for part in pair])[0] for pair in zip(table.columns, added, strict=True)
+        ]
+        whole = pa.table(columns, names, metadata=table.schema.metadata)
         texts = table[self.text_column].to_pylist() + self._write_like(models, synthesizer, fixed)
-        whole = pa.concat_tables(pa.Table.from_arrays(cells, schema=schema) for cells in (table.columns, added))
         return _with_column(self._with_texts(whole, texts), SYNTHETIC, pa.array(self._marks() + [True] * len(models)))
 
     def ranked(self, scores: list[float]) -> pa.Table:
@@ -78,14 +93,19 @@ class UserTable:
             models += synthesizer.numbers.choice([row for row in rows if known[row]] or rows, most - len(rows)).tolist()
         return models
 
-    def _write_like(self, rows: list[int], synthesizer: Synthesizer, fixed: Mapping[str, Any]) -> list[str]:
+    def _write_like(self, rows: list[int], synthesizer: Synthesizer, fixed: Mapping[str, Any]) -> list[Any]:
+        """New texts, in the form of the table's own."""
         blocks = synthesizer.rows(len(rows), fixed, self.rows.take(rows).labels, all_or_none=True) if rows else ()
-        return [text for block in blocks for text in block.texts]
+        texts, kind = [text for block in blocks for text in block.texts], self.cells[self.text_column].type
+        if "list" in str(kind).partition("<")[0]:
+            with contextlib.suppress(pa.ArrowException):
+                return pa.array([text.split() for text in texts], pa.list_(pa.string())).cast(kind).to_pylist()
+        return list(map(disarm, texts)) if self.cells.schema.metadata == CSV else texts
 
     def _with_texts(self, table: pa.Table, texts: list[Any]) -> pa.Table:
-        """A column without any text has no type of its own, and one of numbers becomes text."""
-        kind = pa.large_string() if table[self.text_column].type == pa.large_string() else pa.string()
-        cells = pa.array([text if text is None else str(text) for text in texts], kind)
+        kind, cells = table[self.text_column].type, typed_array(texts)
+        if kind == pa.large_string() or pa.types.is_list(cells.type):
+            cells = cells.cast(kind)
         return _with_column(table, self.text_column, cells)
 
     def _marks(self) -> list[bool | None]:
@@ -101,8 +121,16 @@ class UserTable:
 def as_dataset(table: pa.Table) -> "Dataset":
     from datasets import Dataset  # It takes a second to import.
 
+    table = with_unique_names(all_plain(table))
+    for i, field in enumerate(table.schema):
+        if str(field.type).startswith("extension<arrow.uuid"):  # `datasets` has no such type.
+            table = table.set_column(i, field.name, pa.array([cell and str(cell) for cell in table[i].to_pylist()]))
     # Without a fingerprint, `Dataset` would pickle the whole table to make one.
     return Dataset(table, fingerprint=uuid.uuid4().hex)
+
+
+def _is_blank(cell: Any) -> bool:
+    return not cell.strip() if isinstance(cell, str) else cell is None or cell != cell or is_error(cell)
 
 
 def _with_column(table: pa.Table, name: str, cells: pa.Array) -> pa.Table:

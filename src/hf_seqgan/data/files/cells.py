@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -16,6 +17,9 @@ from hf_seqgan.errors import InputError
 
 STRING = pa.large_string()
 CHUNK_ROWS = 8_000
+FORMULA = r"'*[ \t\r\n]*[=+\-@＝＋－＠]"  # Such a cell is written after an apostrophe, so that it does not run.
+CSV = {b"sheet": b"csv"}  # The metadata of a table whose cells are as a CSV file holds them.
+ERROR = "#error"  # The one key of a cell that holds a workbook's error, such as #N/A.
 
 _REPLACEMENTS = {
     r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f\x{feff}]": "",  # Terminal colours and other invisible leftovers.
@@ -24,11 +28,15 @@ _REPLACEMENTS = {
 }
 
 
+def is_error(value: Any) -> bool:
+    return isinstance(value, dict) and ERROR in value
+
+
 def cell_text(value: Any) -> str:
+    if value is None or is_error(value) or (isinstance(value, float | np.floating | datetime.date) and value != value):
+        return ""  # NaN and NaT are how pandas spells an empty cell.
     if isinstance(value, list | tuple | set | np.ndarray | dict):
         return json.dumps(value if isinstance(value, dict) else list(value), ensure_ascii=False, default=cell_text)
-    if value is None or (isinstance(value, float | np.floating | datetime.datetime) and value != value):
-        return ""  # NaN and NaT are how pandas spells an empty cell.
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
     if isinstance(value, float | np.floating):
@@ -52,7 +60,7 @@ def text_array(values: Iterable[Any]) -> pa.Array:
 
 
 def typed_array(values: Any) -> pa.Array:
-    """Cells of several types become strings. Left to itself, Arrow would take a number among dates for a date."""
+    """Cells of several types make a union. Left to itself, Arrow would take a number among dates for a date."""
     types = set(map(type, values)) - {type(None)} if str(getattr(values, "dtype", "object")) == "object" else set()
     if types == {datetime.date, datetime.datetime}:
         return pa.array(np.array(values, "datetime64[us]"))
@@ -60,20 +68,41 @@ def typed_array(values: Any) -> pa.Array:
         sparse = types == {dict} and len(set().union(*filter(None, values))) > 100  # Arrow gives each key a column.
         if (len(types) < 2 and not sparse) or types == {int, float}:
             return pa.array(values, from_pandas=True)
+    if len(types) > 1:
+        values = [float(str(cell)) if isinstance(cell, np.floating) else cell for cell in values]  # As in `cell_text`.
+        kinds = list(dict.fromkeys(map(type, values)))
+        parts = [typed_array([cell if type(cell) is kind else None for cell in values]) for kind in kinds]
+        return pa.UnionArray.from_sparse(pa.array([kinds.index(type(cell)) for cell in values], pa.int8()), parts)
     # A text that was cut within an emoji cannot be encoded.
     return pa.array([cell_text(value).encode(errors="ignore") for value in values], STRING)
 
 
 def stacked(tables: Sequence[pa.Table]) -> pa.Table:
-    """One table below the other, by column name. A column whose types disagree becomes strings."""
+    """One table below the other, by column name. Each cell keeps its type."""
     columns = {}
     for name in dict.fromkeys(name for table in tables for name in table.column_names):
         parts = [pa.table({name: t[name] if name in t.column_names else pa.nulls(len(t))}) for t in tables]
         try:
             columns[name] = pa.concat_tables(parts, promote_options="permissive")[name]
         except pa.ArrowException:
-            columns[name] = pa.chunked_array(text_array(part[name].to_pylist()) for part in parts)
+            columns[name] = typed_array([cell for part in parts for cell in part[name].to_pylist()])
     return pa.table(columns)
+
+
+def plain(table: pa.Table, positions: Iterable[int]) -> pa.Table:
+    """Columns of one type, without a workbook's errors or the apostrophes that keep CSV cells from running."""
+    for i in positions:
+        name, cells = table.column_names[i], table[i]
+        if table.schema.metadata == CSV:
+            name = re.sub(f"^'(?={FORMULA})", "", name)
+            if cells.type == pa.string() and pc.any(pc.starts_with(cells, "'")).as_py():
+                cells = pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
+        elif pa.types.is_union(cells.type) or ERROR in str(cells.type):
+            values = [None if is_error(cell) else cell for cell in cells.to_pylist()]
+            if pa.types.is_union((cells := typed_array(values)).type):
+                cells = pa.array([cell if cell is None else cell_text(cell) for cell in values], STRING)
+        table = table.set_column(i, table.field(i).with_name(name).with_type(cells.type), cells)
+    return table
 
 
 def class_names(table: pa.Table, column: str) -> list[str]:

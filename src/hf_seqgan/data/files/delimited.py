@@ -7,14 +7,11 @@ from contextlib import suppress
 from itertools import islice
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from hf_seqgan.data.files.cells import CSV
 from hf_seqgan.data.files.headers import SEARCHED_ROWS, Rows, find_header, holds, table_from_sheet
 from hf_seqgan.data.files.text import open_text
 from hf_seqgan.errors import InputError
-
-FORMULA = r"'*[ \t\r\n]*[=+\-@＝＋－＠]"  # Such a cell is written after an apostrophe, so that it does not run.
-CSV = {b"sheet": b"csv"}  # The metadata of a table whose strings may stand for numbers.
 
 _OPEN_QUOTE = re.compile(rb'"(?<![^\t\r\n]")(?!(?:[^"\t\r\n]|"")*+"(?![^\t\r\n]))')
 _FIX = 'Put a cell that holds a separator, a line break or a quote in quotes, and write its own quotes as "".'
@@ -29,11 +26,8 @@ def read_delimited(data: bytes, origin: str, wanted: Sequence[str], header: bool
     layouts = [_layout(head, delimiter, wanted, header) for delimiter in "\x1f\t;,|"]
     _, delimiter, skipped, names = max(layouts, key=lambda layout: layout[0])
     rows = _rows(data.rstrip() if len(names) == 1 else data, origin, delimiter, skipped, len(names))
-    table = table_from_sheet([re.sub(f"^'(?={FORMULA})", "", name) for name in names], rows, origin)
-    columns = [cells.cast(pa.string()) for cells in table.columns]
-    if re.search(b"'" + FORMULA.encode(), data):
-        columns = [pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1") for cells in columns]
-    return pa.table(columns, table.column_names, metadata=CSV)
+    table = table_from_sheet(names, rows, origin)
+    return pa.table([cells.cast(pa.string()) for cells in table.columns], table.column_names, metadata=CSV)
 
 
 def _layout(head: list[str], delimiter: str, wanted: Sequence[str], header: bool) -> tuple[tuple, str, int, list[str]]:
@@ -60,13 +54,16 @@ def _rows(data: bytes, origin: str, delimiter: str, skipped: int, width: int) ->
     bare = delimiter == "\t" and not data.startswith(b"\xef\xbb\xbf") and bool(_OPEN_QUOTE.search(data))
     bare = bare and all(row.count("\t") == width - 1 for row in islice(open_text(data), skipped, None) if row.strip())
     padded = f"{delimiter} " in next(islice(open_text(data), max(skipped - 1, 0), None), "")
+    # A space after a separator belongs to its cell, unless the header has one too or a quote follows.
+    skip = padded or bool(re.search(rb' "(?<=[ \n%b] ")(?!"[^\r\n,;])' % delimiter.encode(), data))
     text, line = "", skipped + 1
-    lines = ((text := each) for each in islice(open_text(data), skipped, None))
-    reader = csv.reader(lines, delimiter=delimiter, quotechar=None if bare else '"', skipinitialspace=True, strict=True)
+    lines = ((text := each) for each in islice(open_text(data, newline=""), skipped, None))
+    reader = csv.reader(lines, delimiter=delimiter, quotechar=None if bare else '"', skipinitialspace=skip, strict=True)
     try:
         for row in reader:
             # A spare separator at the end is harmless, unless it is there because a text was not quoted.
-            if len(row) > width and (any(row[width:]) or (f"{delimiter} " in text.partition('"')[0] and not padded)):
+            spaced = len(row) > width and not padded and f"{delimiter} " in text.partition('"')[0].rstrip()
+            if spaced or (len(row) > width and "".join(row[width:]).strip()):
                 raise InputError(f"Line {line} of {origin} has {len(row)} cells instead of {width}. {_FIX}")
             yield line, row if len(row) == width else row[:width] if text.strip() else [""] * (width == 1)
             line = skipped + reader.line_num + 1

@@ -24,7 +24,7 @@ _NOTE = re.compile(r"(export|generat|print|creat|download)ed (on|at|by|from)\b|(
 
 
 def name_key(name: str) -> str:
-    return re.sub(r'[\s_"\ufeff]', "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"""^'|[\s_"\ufeff]""", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def holds(names: Sequence[str], wanted: Sequence[str]) -> bool:
@@ -69,7 +69,7 @@ def table_from_sheet(names: Sequence[str], rows: Rows, origin: str) -> pa.Table:
         tables.append(pa.table({str(i): typed_array(cells[1:]) for i, cells in enumerate(zip_longest(names, *chunk))}))
     _refuse_footer([(line, [cell_text(cell).strip() for cell in row]) for line, row in last], origin)
     columns = zip(text_array(names).to_pylist(), stacked(tables).columns, strict=False)
-    kept = [(name, cells) for name, cells in columns if name or any(map(cell_text, cells.unique().to_pylist()))]
+    kept = [(name, cells) for name, cells in columns if name or "".join(map(cell_text, cells.to_pylist())).strip()]
     return pa.table([cells for _, cells in kept], [name for name, _ in kept], metadata={"sheet": ""})
 
 
@@ -79,7 +79,7 @@ def _body(names: Sequence[str], rows: Rows, last: deque[tuple[int, list[Any]]]) 
     marks = {case(name) for name in names if name for case in (str, str.strip, str.lower, str.upper, str.title)}
     for line, row in rows:
         # The second cell is the quick test, since the first may hold a byte-order mark.
-        if len(row) > 1 and row[1] in marks and sorted(again := [name_key(cell_text(c)) for c in row]) == sorted(keys):
+        if row[1:] and str(row[1]) in marks and sorted(again := [name_key(cell_text(c)) for c in row]) == sorted(keys):
             order = None if again == keys else list(map(again.index, keys))
             continue
         last.append((line, row))

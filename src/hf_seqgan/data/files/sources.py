@@ -80,8 +80,11 @@ def _read_object(source: Any, origin: str) -> pa.Table:
         return table.replace_schema_metadata(source.features and source.features.arrow_schema.metadata)
     if isinstance(source, pd.Series | pd.DataFrame):
         frame = source.to_frame("text") if isinstance(source, pd.Series) else source
+        numbered = frame.index.dtype.kind in "iu"  # Any other index, and a named one, holds data.
+        levels = [i for i, name in enumerate(frame.index.names) if name not in frame and (name or not numbered)]
+        frame, metadata = frame.reset_index(levels), {"index": str(len(levels))} if levels else None
         columns = (cells.where(cells.notna(), None) if cells.dtype == object else cells for _, cells in frame.items())
-        return pa.table(list(map(typed_array, columns)), list(map(str, frame.columns)))
+        return pa.table(list(map(typed_array, columns)), list(map(str, frame.columns)), metadata=metadata)
     if isinstance(source, pa.Table):
         return source
     if isinstance(source, Iterable) and not isinstance(source, bytes):

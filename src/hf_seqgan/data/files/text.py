@@ -29,8 +29,8 @@ def as_utf8(data: bytes, origin: str, encoding: str | None, note: Callable[[str]
     return (data if name in _UTF8 else data.decode(name).encode()).rstrip(b"\x1a\0")  # Old marks of a file's end.
 
 
-def open_text(data: bytes) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
+def open_text(data: bytes, newline: str | None = None) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline=newline)
 
 
 def read_texts(data: bytes, suffix: str, unit: str, column: str) -> Iterable[str]:

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from hf_seqgan.data.files.cells import cell_text
+from hf_seqgan.data.files.cells import ERROR, cell_text
 from hf_seqgan.data.files.headers import SEARCHED_ROWS, Rows, find_header, holds, listed, table_from_sheet
 from hf_seqgan.errors import InputError
 
@@ -38,6 +38,13 @@ def _rows(sheet: CalamineSheet, first: int) -> Rows:
     (top, left), above = sheet.start or (0, 0), list[Any]()
     spans = [(start, end) for start, end in sheet.merged_cell_ranges or [] if start[0] >= top + first]
     merged = {(row + 1, start[1] - left) for start, end in spans for row in range(start[0], end[0])}
-    for index, row in islice(enumerate(sheet.iter_rows(empty_as_none=True) if sheet.start else []), top, None):
-        row = [above[i] if (index, i) in merged else cell for i, cell in enumerate(row)] if merged else row
-        yield index + 1, (above := [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row])
+    rows = sheet.iter_rows(empty_as_none=True, preserve_errors=True) if sheet.start else iter(())
+    for index, row in islice(enumerate(rows), top, None):
+        above = [above[i] if (index, i) in merged else _cell(cell) for i, cell in enumerate(row)]
+        yield index + 1, above
+
+
+def _cell(cell: Any) -> Any:
+    if isinstance(cell, CellError):
+        return {ERROR: cell.value}
+    return int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 2**63 else cell

@@ -10,15 +10,25 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TextIO, TypeAlias
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from hf_seqgan.data.files.cells import CHUNK_ROWS, cell_text, class_names, label_names
-from hf_seqgan.data.files.delimited import FORMULA
+from hf_seqgan.data.files.cells import (
+    CHUNK_ROWS,
+    CSV,
+    ERROR,
+    FORMULA,
+    cell_text,
+    class_names,
+    is_error,
+    label_names,
+    plain,
+)
 from hf_seqgan.data.files.text import FASTA, LINE_SEPARATOR, SMILES
 from hf_seqgan.errors import InputError
 
@@ -31,6 +41,7 @@ XLSX_MAX_CHARACTERS = 32_767
 _FORMULA = re.compile(FORMULA)
 # Numbers, the ranges that binning makes, and grades such as "++" can call nothing.
 _HARMLESS = re.compile(r"[+-]+|=|[+-][\d.,]+([eE][+-]?\d+)?%?( to [+-]?[\d.]+)?")
+_WHOLE = r"-?(0|[1-9]\d{0,14})"
 _XLSX_LIMITS = f"A worksheet holds {XLSX_MAX_ROWS:,} rows, and a cell {XLSX_MAX_CHARACTERS:,} characters."
 _XLSX_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -38,6 +49,10 @@ _XLSX_FORMATS = {
     datetime.time: "hh:mm:ss",
     datetime.timedelta: "[h]:mm:ss",
 }
+
+
+class _Error(str):
+    """A workbook's error cell, such as #N/A."""
 
 
 def check_output(output: str | Path | None, num_rows: int | None = None) -> None:
@@ -62,12 +77,16 @@ def write_rows(
     With the `unit` "paragraph", a blank line stands between its texts.
     """
     check_output(output, len(batches) if isinstance(batches, pa.Table) else None)
-    if output is None:
-        names, tables = _peek(batches)
-        write = _TEXT_WRITERS[".csv"] if len(names) > 1 else _write_paragraphs if unit == "paragraph" else _write_lines
-        write(sys.stdout, names, _rows(tables))
-        return
-    path = Path(output)
+    try:
+        if output is not None:
+            return _write_whole(Path(output), batches, text_column, unit)
+        schema, tables = _peek(batches)
+        _write_text(sys.stdout, ".csv" if len(schema) > 1 else ".txt", schema, tables, text_column, unit)
+    except UnicodeDecodeError as error:
+        raise InputError(f"The cell {error.object[:20]!r} is no text. Write to a .parquet file.") from None
+
+
+def _write_whole(path: Path, batches: Iterable[Batch] | pa.Table, text_column: str, unit: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent)
@@ -87,40 +106,92 @@ def with_label_names(table: pa.Table) -> pa.Table:
     return table.replace_schema_metadata()
 
 
-def _write_file(path: Path, names: list[str], tables: Iterator[pa.Table], text_column: str, unit: str) -> None:
+def all_plain(table: pa.Table) -> pa.Table:
+    """The result no longer claims to hold a sheet's cells, or its formulas would later be written as they are."""
+    table = plain(table, range(table.num_columns))
+    return table.replace_schema_metadata() if b"sheet" in (table.schema.metadata or {}) else table
+
+
+def with_unique_names(table: pa.Table) -> pa.Table:
+    """Only a sheet can repeat a name. The second x becomes x.1, as in pandas."""
+    names, taken = table.column_names, set(table.column_names)
+    for i, name in enumerate(names if len(taken) < len(names) else ()):
+        if name in names[:i]:
+            taken.add(free := next(free for n in count(1) if (free := f"{name}.{n}") not in taken))
+            table = table.set_column(i, free, table[i])
+    return table
+
+
+def disarm(value: Any) -> str:
+    text = value if isinstance(value, str) else _text(value)
+    return "'" + text if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+
+
+def _write_file(path: Path, schema: pa.Schema, tables: Iterator[pa.Table], text_column: str, unit: str) -> None:
     suffix = path.suffix.lower()
     if suffix == ".parquet":
-        return _write_parquet(path, names, tables)
+        return _write_parquet(path, schema.names, map(with_unique_names, map(all_plain, tables)))
     if suffix == ".xlsx":
-        return _write_xlsx(path, names, _rows(tables))
-    if suffix in (".txt", *FASTA, *SMILES) and len(names) > 1:
+        schema, tables = _peek(
+            _csv_in_types(all_plain(t), text_column) if schema.metadata == CSV else t for t in tables
+        )
+        return _write_xlsx(path, schema.names, _rows(tables))
+    # Excel takes CSV for UTF-8 only after a byte-order mark.
+    with path.open("w", encoding="utf-8-sig" if suffix in _DELIMITERS else "utf-8", newline="") as file:
+        _write_text(file, suffix, schema, tables, text_column, unit)
+
+
+def _write_text(
+    file: TextIO, suffix: str, schema: pa.Schema, tables: Iterator[pa.Table], text_column: str, unit: str
+) -> None:
+    from_csv = schema.metadata == CSV
+    if suffix in _DELIMITERS:  # The cells of a CSV file go back as they came.
+        return _write_csv(file, schema.names, _rows(tables), _DELIMITERS[suffix], _text if from_csv else disarm)
+    schema, tables = _peek(with_unique_names(all_plain(table) if from_csv else table) for table in tables)
+    if len(names := schema.names) > 1 and suffix in (".txt", *FASTA, *SMILES):
         if text_column not in names:
             raise InputError(f"A text file holds one column, but there are {len(names)}. Write to a .csv file.")
         names = [text_column, *(name for name in names if name != text_column and suffix != ".txt")]
         tables = (table.select(names) for table in tables)
     write = _write_paragraphs if (suffix, unit) == (".txt", "paragraph") else _TEXT_WRITERS[suffix]
-    # Excel takes CSV for UTF-8 only after a byte-order mark.
-    with path.open("w", encoding="utf-8-sig" if suffix in (".csv", ".tsv") else "utf-8", newline="") as file:
-        write(file, names, _rows(tables))
+    write(file, names, _rows(tables))
 
 
-def _peek(batches: Iterable[Batch] | pa.Table) -> tuple[list[str], Iterator[pa.Table]]:
+def _csv_in_types(table: pa.Table, text_column: str) -> pa.Table:
+    """Columns of truths, and of numbers that a workbook can show as they were typed, which 007 is not."""
+    for i, (name, cells) in enumerate(zip(table.column_names, table.columns, strict=True)):
+        longest = pc.max(pc.utf8_length(cells)).as_py() if cells.type == pa.string() else None
+        if name != text_column and longest and longest <= 16:  # Excel keeps 15 digits.
+            places = len(cells.drop_null()[0].as_py().partition(".")[2]) or 1
+            kinds = {
+                "(?i:true|false)": pa.bool_(),
+                rf"{_WHOLE}(\.0|\.\d*[1-9])?": pa.float64(),
+                rf"{_WHOLE}\.\d{{{places}}}": pa.decimal128(38, places),
+            }
+            fitting = (k for shape, k in kinds.items() if pc.all(pc.match_substring_regex(cells, f"^{shape}$")).as_py())
+            table = table.set_column(i, name, cells.cast(next(fitting, cells.type)))
+    return table
+
+
+def _peek(batches: Iterable[Batch] | pa.Table) -> tuple[pa.Schema, Iterator[pa.Table]]:
     given = [batches] if isinstance(batches, pa.Table | pa.RecordBatch) else batches
     tables = (batch if isinstance(batch, pa.Table) else pa.table(batch) for batch in given)
     names = (first := next(tables, pa.table({}))).column_names
-    return names, chain([first], (table if table.column_names == names else table.select(names) for table in tables))
+    return first.schema, chain([first], (t if t.column_names == names else t.select(names) for t in tables))
 
 
 def _rows(tables: Iterable[pa.Table]) -> Iterator[tuple[Any, ...]]:
     for table in tables:
         for start in range(0, len(table), CHUNK_ROWS):
-            chunk = with_label_names(table.slice(start, CHUNK_ROWS))
-            yield from zip(*(_widened(cells).to_pylist() for cells in chunk.columns), strict=True)
+            yield from zip(*map(_cells, with_label_names(table.slice(start, CHUNK_ROWS)).columns), strict=True)
 
 
-def _widened(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Widened directly, a narrow 0.1 would gain digits."""
-    return cells.cast(pa.string()).cast(pa.float64()) if cells.type == pa.float32() else cells
+def _cells(cells: pa.ChunkedArray) -> list[Any]:
+    if cells.type == pa.float32():  # Widened directly, a narrow 0.1 would gain digits.
+        cells = cells.cast(pa.string()).cast(pa.float64())
+    if ERROR in str(cells.type):
+        return [_Error(cell[ERROR]) if is_error(cell) else cell for cell in cells.to_pylist()]
+    return cells.to_pylist()
 
 
 def _text(value: Any) -> str:
@@ -160,15 +231,10 @@ def _sequence(value: Any, marks: str) -> str:
     return " " * text.startswith(tuple(marks)) + text
 
 
-def _disarm(value: Any) -> str:
-    text = value if isinstance(value, str) else _text(value)
-    return "'" + text if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
-
-
-def _write_csv(file: TextIO, names: list[str], rows: Rows, delimiter: str = ",") -> None:
+def _write_csv(file: TextIO, names: list[str], rows: Rows, delimiter: str, spell: Callable[[Any], str]) -> None:
     # The writer quotes only the line breaks that are in its terminator, so it keeps CRLF and the CR goes here.
     writer = csv.writer(SimpleNamespace(write=lambda line: file.write(line[:-2] + "\n")), delimiter=delimiter)
-    writer.writerows(map(_disarm, row) for row in chain([names] if names else [], rows))
+    writer.writerows(map(spell, row) for row in chain([names] if names else [], rows))
 
 
 def _write_json_lines(file: TextIO, names: list[str], rows: Rows) -> None:
@@ -204,15 +270,23 @@ def _write_xlsx(path: Path, names: list[str], rows: Rows) -> None:
 
     with xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": path.parent}) as book:
         sheet = book.add_worksheet()
-        formats = {kind: book.add_format({"num_format": code}) for kind, code in _XLSX_FORMATS.items()}
+        style = functools.cache(lambda code: code and book.add_format({"num_format": code}))
         for i, row in enumerate(chain([names], rows)):
             for j, value in enumerate(row):
-                if _fits_excel(value):
-                    failed = sheet.write(i, j, value, next((formats[k] for k in formats if isinstance(value, k)), None))
+                if isinstance(value, _Error):  # The library writes an error only as the result of itself.
+                    failed = sheet.write_formula(i, j, value, None, value)
+                elif _fits_excel(value):
+                    failed = sheet.write(i, j, value, style(_number_format(value)))
                 else:  # `write` would take a string for a formula or a link.
                     failed = (text := _text(value)) and sheet.write_string(i, j, text)
                 if failed:
                     raise InputError(f"{_XLSX_LIMITS} Write to a .csv file.")
+
+
+def _number_format(value: Any) -> str | None:
+    if isinstance(value, decimal.Decimal):
+        return f"{value * 0:f}".lstrip("-")  # 0.00 for 1.50.
+    return next((code for kind, code in _XLSX_FORMATS.items() if isinstance(value, kind)), None)
 
 
 def _fits_excel(value: Any) -> bool:
@@ -230,11 +304,10 @@ def _fits_excel(value: Any) -> bool:
 
 _TEXT_WRITERS: dict[str, Callable[[TextIO, list[str], Rows], None]] = {
     ".txt": _write_lines,
-    ".csv": _write_csv,
-    ".tsv": functools.partial(_write_csv, delimiter="\t"),
     ".jsonl": _write_json_lines,
     ".json": _write_json,
     **dict.fromkeys(FASTA, _write_fasta),
     **dict.fromkeys(SMILES, _write_smiles),
 }
-_SUFFIXES = (*_TEXT_WRITERS, ".parquet", ".xlsx")
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_SUFFIXES = (*_DELIMITERS, *_TEXT_WRITERS, ".parquet", ".xlsx")
