@@ -33,6 +33,18 @@ def test_help_imports_nothing_heavy():
     assert b"--num_rollouts" in result.stdout and not imported & {"torch", "numpy", "transformers", "datasets"}
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["train a.csv --init_from RUN", "fill RUN a.csv", "score RUN a.csv", "top-up RUN a.csv dish --text_column note"],
+)
+def test_a_wrong_column_beside_a_run_fails_before_the_slow_imports(run_folder, tmp_path, command):
+    (tmp_path / "a.csv").write_text("note,Stars\nfine,5\n")
+    arguments = [sys.executable, "-X", "importtime", "-m", "hf_seqgan", *command.split()]
+    arguments[arguments.index("RUN")] = run_folder
+    errors = subprocess.run(arguments, capture_output=True, text=True, cwd=tmp_path).stderr
+    assert "error: There is no column" in errors and " torch\n" not in errors
+
+
 def test_train_reads_yaml_under_flags_and_prints_only_samples(cli, tiny, tmp_path):
     (tmp_path / "tiny.yaml").write_text(yaml.safe_dump(tiny | {"source": "lines.txt"}))
     code, out, _ = cli("train", "--config", "tiny.yaml", "--hidden_size", 24, "--baseline", "false")

@@ -16,10 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def keywords(args: argparse.Namespace) -> dict[str, Any]:
-    settings = flags.given_settings(args, SampleSettings, extra=("text_column",)) | flags.given_reading(args)
+    settings = flags.given_settings(args, SampleSettings, extra=("text_column",))
     return settings | {"attributes": flags.given_attributes(args), "output": args.output or "-"}
 
 
 def run(args: argparse.Namespace) -> None:
-    settings = keywords(args)
-    flags.load_run(args).fill(args.table, **settings)
+    settings, table = keywords(args), flags.read_table(args, args.table)
+    flags.load_run(args).fill(table, **settings)

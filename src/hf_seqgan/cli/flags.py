@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 from hf_seqgan.data.settings import CorpusSettings, ReadingSettings
 from hf_seqgan.errors import InputError
 from hf_seqgan.settings import Settings, declared_settings, refuse_unknown
-from hf_seqgan.storage.folders import unused_folder
+from hf_seqgan.storage.folders import open_run, unused_folder
 
 if TYPE_CHECKING:
     from hf_seqgan.seqgan import SeqGAN
@@ -95,6 +95,25 @@ def given_reading(args: argparse.Namespace) -> dict[str, Any]:
     values = {name: value for name in ReadingSettings.names() if (value := getattr(args, name)) is not None}
     ReadingSettings(**values)  # Fail now, before the slow imports.
     return values
+
+
+def run_schema(run: str) -> dict[str, Any]:
+    """The run's text column, attribute columns and unit, without the slow imports."""
+    schema = open_run(run, "text")[1].get("schema", {})
+    text = schema.get("text_column", "text")
+    attributes = [name for name in schema.get("columns", ()) if name != text]
+    return {"text_column": text, "attribute_columns": attributes, "unit": schema.get("unit", "line")}
+
+
+def read_table(args: argparse.Namespace, source: Any) -> Any:
+    """Read a command's table before the run is loaded, so that a fault of it does not wait for the slow imports."""
+    from hf_seqgan.data.files.writing import check_output
+    from hf_seqgan.data.tables import read_typed
+
+    check_output(args.output)
+    reading, run = given_reading(args), run_schema(args.run)
+    text = args.text_column or run["text_column"]
+    return read_typed(source, text_column=text, optional_columns=run["attribute_columns"], **reading)
 
 
 def load_run(args: argparse.Namespace, num_rows: int | None = None) -> "SeqGAN":

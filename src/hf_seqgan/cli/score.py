@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    attributes, reading, gan = flags.given_attributes(args), flags.given_reading(args), flags.load_run(args)
-    scores = gan.score(args.file, attributes=attributes, output=args.output, text_column=args.text_column, **reading)
+    attributes, table, gan = flags.given_attributes(args), flags.read_table(args, args.file), flags.load_run(args)
+    scores = gan.score(table, attributes=attributes, output=args.output, text_column=args.text_column)
     if not args.output and gan.processes.rank == 0:
         sys.stdout.writelines(f"{score:.6f}\n" for score in scores)

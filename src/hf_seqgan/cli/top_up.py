@@ -11,5 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    settings = fill.keywords(args)
-    flags.load_run(args).top_up(args.table, args.column, **settings)
+    from hf_seqgan.data.files.headers import find_column
+
+    settings, table = fill.keywords(args), flags.read_table(args, args.table)
+    find_column(table.column_names, args.column, args.table)
+    flags.load_run(args).top_up(table, args.column, **settings)

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from hf_seqgan.cli.flags import add_flags, choose_output_dir, given_settings
+from hf_seqgan.cli.flags import add_flags, choose_output_dir, given_settings, run_schema
 from hf_seqgan.cli.rewards import load_reward
 from hf_seqgan.data.settings import CorpusSettings
 from hf_seqgan.data.tokenizer_settings import TokenizerSettings
@@ -44,11 +44,14 @@ def run(args: argparse.Namespace) -> None:
         settings["reward_function"] = list(map(load_reward, rewards))
 
     from hf_seqgan.data.corpus import prepare_corpus
+    from hf_seqgan.data.reading import find_parts
 
     # A fault of the data should not wait for the import of torch. Only a lone string can be a Hub name.
     source: Any = names[0] if len(names) == 1 else list(map(Path, names)) or None
     if source and not parent:
         source = prepare_corpus(source, CorpusSettings.pick(settings))
+    elif source and not any(Path(name).is_fifo() for name in names):  # A pipe can be read only once.
+        list(find_parts(source, CorpusSettings.pick(run_schema(parent) | settings), (), logger.debug))
 
     from hf_seqgan.seqgan import SeqGAN
 
