@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hf_seqgan.data.files.cells import column_strings, stacked
+from hf_seqgan.data.files.cells import column_strings, plain, stacked
 from hf_seqgan.data.files.finding import describe
 from hf_seqgan.data.files.headers import find_column, holds, listed
 from hf_seqgan.data.files.sources import Note, read_tables
@@ -19,7 +19,14 @@ from hf_seqgan.errors import InputError
 logger = logging.getLogger(__name__)
 
 Part = tuple[pa.Table, dict[str, int]]  # A file's table, and the position of each requested column, text first.
-_USUAL_NAME = r"(?i)(?<![a-z])(text|name|word|title|review|comment|smile|molecule|seq|sequence|peptide|dna)s?(?![a-z])"
+# Only a usual name heads a lone column. By its shape, "Opinion" cannot be told from a first text such as "Great".
+_USUAL_NAME = re.compile(
+    r"(?i)(\w+[_.]|(customer|user|product|review|first|last|full|raw|input|canonical) ?)?"
+    r"(te[xk]s?t[eo]?|name|word|title|headline|line|review|comment|feedback|opinion|message|sentence|utterance|content"
+    r"|body|description|summary|caption|tweet|post|note|question|query|answer|prompt|response|smile|molecule|seq"
+    r"|sequence|peptide|dna|meinung|kommentar|commentaire|avis|comentario|текст|отзыв|テキスト|コメント)s?(_\w+)?"
+    r"|\w{0,2}(文本|内容|评语|评论|评价|句子|标题|姓名)"
+)
 _NO_HEADER = " If the first row is data, set header to false."
 
 
@@ -42,7 +49,7 @@ def read_attribute_rows(source: Any, columns: Sequence[str], **reading: Any) -> 
         for name in (name for i, name in enumerate(names) if i not in found.values()):
             if not found or get_close_matches(name.lower(), set(columns) - set(found), cutoff=0.7):
                 raise InputError(f"Column {name!r} of {origin} is not among the attributes: {listed(columns)}.")
-        parts.append((table, found))
+        parts.append((plain(table, found.values()), found))
     return as_strings(parts).to_pydict()
 
 
@@ -52,6 +59,15 @@ def as_strings(parts: Iterable[Part]) -> pa.Table:
 
 
 def read_parts(source: Any, settings: TableSettings, optional: Sequence[str], note: Note) -> Iterator[Part]:
+    for table, found in find_parts(source, settings, optional, note):
+        table, text = plain(table, found.values()), next(iter(found.values()))
+        if re.fullmatch(r"\w*list<[^<]*", str(table[text].type)):  # Tokens or their ids.
+            tokens = table[text].cast(pa.list_(pa.string()))
+            table = table.set_column(text, table.column_names[text], pc.binary_join(tokens, " "))
+        yield table, found
+
+
+def find_parts(source: Any, settings: TableSettings, optional: Sequence[str], note: Note) -> Iterator[Part]:
     text, attributes, key = settings.text_column, settings.attribute_columns, settings.text_column
     for origin, table in read_tables(source, [text or "text", *attributes], settings, note).items():
         if not settings.header and table.column_names[0] == "column_1":
@@ -66,7 +82,9 @@ def read_parts(source: Any, settings: TableSettings, optional: Sequence[str], no
 
 
 def _text_position(table: pa.Table, origin: str, settings: TableSettings, optional: Sequence[str]) -> int:
-    names, text = table.column_names, settings.text_column
+    names, text, metadata = table.column_names, settings.text_column, table.schema.metadata or {}
+    if (index := int(metadata.get(b"index", 0))) and not holds(names, [text or "text"]):
+        return index + _text_position(pa.table(table.columns[index:], names[index:]), origin, settings, optional)
     if names != ["text"] and (text is not None or holds(names, ["text"])):
         return find_column(names, text or "text", origin, _NO_HEADER)
     if len(names) > 1:
@@ -74,13 +92,8 @@ def _text_position(table: pa.Table, origin: str, settings: TableSettings, option
         if len(others) == 1:
             return others[0]
         raise InputError(f"Choose the text_column of {origin}. The columns are {listed(names)}.{_NO_HEADER}")
-    # The first cell of a lone column is taken for its name if it is a usual one, or far shorter than the prose below.
-    name, texts = names[0], column_strings(table[:100], 0).to_pylist()
-    longer = [len(text) >= 1.5 * len(name) and re.search(r"[ \u2e80-\uffff]", text) is not None for text in texts]
-    sentence = len(name.split()) > 3 or re.search(r"[.!?。！？，]|[^\x00-\u2e7f]{9}", name)
-    is_name = not sentence and (re.search(_USUAL_NAME, name) or sum(longer) * 2 > len(texts))
-    if not (is_name or settings.attribute_columns) and b"sheet" in (table.schema.metadata or {}):
-        raise InputError(f"The header {listed(names)} of {origin} looks like a text.{_NO_HEADER} Else set text_column.")
+    if b"sheet" in metadata and not (_USUAL_NAME.fullmatch(names[0]) or settings.attribute_columns):
+        raise InputError(f"The header {listed(names)} of {origin} could be a text.{_NO_HEADER} Else set text_column.")
     return 0
 
 

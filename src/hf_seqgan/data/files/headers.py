@@ -16,12 +16,15 @@ from hf_seqgan.errors import InputError
 SEARCHED_ROWS = 50
 Rows = Iterable[tuple[int, list[Any]]]  # Each with the number of its line. An empty line has no cells.
 
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|count|average|mean|合计|总计)[:：]?", re.IGNORECASE)
+_TOTAL = re.compile(r"(?i)((grand |sub)?totals?( [\w ]+[^su]s)?|sum|summe|gesamt|count|average|mean|合计|总计)[:：]?")
+_COUNT = re.compile(
+    r"(?i)\(?\d[\d,. ]*(row|record|result)s?( \w+ed)?[.)]?|(total|number of) (row|record|review)s\W*\d*"
+)
 _NOTE = re.compile(r"(export|generat|print|creat|download)ed (on|at|by|from)\b|(source|total|note)s?:|page \d|©", re.I)
 
 
 def name_key(name: str) -> str:
-    return re.sub(r'[\s_"\ufeff]', "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"""^'|[\s_"\ufeff]""", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def holds(names: Sequence[str], wanted: Sequence[str]) -> bool:
@@ -66,7 +69,7 @@ def table_from_sheet(names: Sequence[str], rows: Rows, origin: str) -> pa.Table:
         tables.append(pa.table({str(i): typed_array(cells[1:]) for i, cells in enumerate(zip_longest(names, *chunk))}))
     _refuse_footer([(line, [cell_text(cell).strip() for cell in row]) for line, row in last], origin)
     columns = zip(text_array(names).to_pylist(), stacked(tables).columns, strict=False)
-    kept = [(name, cells) for name, cells in columns if name or any(map(cell_text, cells.unique().to_pylist()))]
+    kept = [(name, cells) for name, cells in columns if name or "".join(map(cell_text, cells.to_pylist())).strip()]
     return pa.table([cells for _, cells in kept], [name for name, _ in kept], metadata={"sheet": ""})
 
 
@@ -76,7 +79,7 @@ def _body(names: Sequence[str], rows: Rows, last: deque[tuple[int, list[Any]]]) 
     marks = {case(name) for name in names if name for case in (str, str.strip, str.lower, str.upper, str.title)}
     for line, row in rows:
         # The second cell is the quick test, since the first may hold a byte-order mark.
-        if len(row) > 1 and row[1] in marks and sorted(again := [name_key(cell_text(c)) for c in row]) == sorted(keys):
+        if row[1:] and str(row[1]) in marks and sorted(again := [name_key(cell_text(c)) for c in row]) == sorted(keys):
             order = None if again == keys else list(map(again.index, keys))
             continue
         last.append((line, row))
@@ -94,7 +97,7 @@ def _refuse_footer(rows: list[tuple[int, list[str]]], origin: str) -> None:
         lone = count < len(above) and all(any(cells[1:]) for cells in above)
         lone = lone and not any(any(rows[i][1][1:]) for i in filled[-count:])
         novel = any(cell and cell not in cells for cell, *cells in zip_longest(row, *above) if cell != first)
-        numbers = all(re.match(r"\W*\d", cell) for cell in others) and novel
-        total = count < 3 and _TOTAL.fullmatch(first) and (lone or numbers)
-        if total or (lone and (apart or len(row) == 1)) or (_NOTE.match(first) and (lone or (apart and count == 1))):
-            raise InputError(f"Line {line} of {origin}, {first!r:.80}, looks like a footer or totals. Remove it.")
+        numbers = all(re.match(r"\W*\d", cell) for cell in others)
+        total = (_TOTAL.fullmatch(first) and (lone or (numbers and novel))) or (_COUNT.fullmatch(first) and numbers)
+        if (total and count < 3) or (lone and apart) or (_NOTE.match(first) and (lone or (apart and count == 1))):
+            raise InputError(f"Line {line} of {origin}, {first!r:.80}, looks like a footer. Remove it or move it up.")
