@@ -453,3 +453,10 @@ def test_lists_of_token_ids_are_texts(saved):
     assert read({"text": [["a", "b"], []], "code": ids}) == {"text": ["a b"], "code": ["[1, 20, 3]"]}
     with pytest.raises(InputError, match="Each row"):
         read_rows([("a text", 1)])
+
+
+def test_any_short_name_heads_a_column_of_longer_texts(saved):
+    texts = [f"Der Zug {number} kam sehr spät" for number in range(30)]
+    assert read_rows(saved("\n".join(["Ihre Beschwerde", *texts]), "a.csv")) == {"Ihre Beschwerde": texts}
+    with pytest.raises(InputError, match="could be a text"):
+        read_rows(saved("\n".join(["Sehr gut", "Zu spät", *texts]), "b.csv"))

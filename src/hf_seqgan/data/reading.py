@@ -14,12 +14,12 @@ from hf_seqgan.data.files.finding import describe
 from hf_seqgan.data.files.headers import find_column, holds, listed
 from hf_seqgan.data.files.sources import Note, read_tables
 from hf_seqgan.data.settings import TableSettings
+from hf_seqgan.data.words import words_of
 from hf_seqgan.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 Part = tuple[pa.Table, dict[str, int]]  # A file's table, and the position of each requested column, text first.
-# Only a usual name heads a lone column. By its shape, "Opinion" cannot be told from a first text such as "Great".
 _USUAL_NAME = re.compile(
     r"(?i)(\w+[_.]|(customer|user|product|review|first|last|full|raw|input|canonical) ?)?"
     r"(te[xk]s?t[eo]?|name|word|title|headline|line|review|comment|feedback|opinion|message|sentence|utterance|content"
@@ -92,9 +92,17 @@ def _text_position(table: pa.Table, origin: str, settings: TableSettings, option
         if len(others) == 1:
             return others[0]
         raise InputError(f"Choose the text_column of {origin}. The columns are {listed(names)}.{_NO_HEADER}")
-    if b"sheet" in metadata and not (_USUAL_NAME.fullmatch(names[0]) or settings.attribute_columns):
+    if b"sheet" in metadata and not (settings.attribute_columns or _heads_its_column(table)):
         raise InputError(f"The header {listed(names)} of {origin} could be a text.{_NO_HEADER} Else set text_column.")
     return 0
+
+
+def _heads_its_column(table: pa.Table) -> bool:
+    """A lone column's first cell is a header if it is a usual name, or a few words above many longer texts."""
+    name, cells = table.column_names[0], filter(None, column_strings(table[:1000], 0).to_pylist())
+    own, *others = (len(list(words_of(text))) for text in (name, *cells))
+    apart = name[-1:].isalnum() and own <= 4 and len(others) >= 20 and 50 * sum(n <= own for n in others) < len(others)
+    return apart or bool(_USUAL_NAME.fullmatch(name))
 
 
 def _name_columns(table: pa.Table, text: str, attributes: list[str]) -> pa.Table:
