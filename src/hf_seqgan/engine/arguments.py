@@ -4,11 +4,10 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-import torch
 from transformers import EarlyStoppingCallback, TrainingArguments
 from transformers.integrations import get_reporting_integration_callbacks
 
-from hf_seqgan.devices import disconnect_at_exit
+from hf_seqgan.devices import default_device, disconnect_at_exit
 from hf_seqgan.engine.settings import RunSettings
 from hf_seqgan.errors import InputError
 
@@ -45,7 +44,7 @@ class RunArguments(RunSettings, TrainingArguments):
         RunSettings.__post_init__(self)
         self._refuse_what_cannot_work()
         if self.use_cpu is None:  # Without this flag, processes on a CPU never connect.
-            self.use_cpu = not torch.cuda.is_available()
+            self.use_cpu = default_device() == "cpu"
         if (resume := str(self.resume_from_checkpoint).lower()) in ("true", "false"):
             self.resume_from_checkpoint = resume == "true"  # type: ignore[assignment]
         if (launched := int(os.environ.get("WORLD_SIZE", 1))) > 1:

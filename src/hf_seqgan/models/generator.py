@@ -81,9 +81,9 @@ class SeqGANGenerator(PreTrainedModel, GenerationMixin):
 
     def dropout(self, values: Tensor) -> Tensor:
         """On a CPU, the stock dropout spends a quarter of a training step on its random numbers."""
-        if not (self.training and self.config.dropout):
-            return values
-        words = torch.empty(-(-values.numel() // 4), dtype=torch.long, device=values.device).random_(-(2**63), None)
+        if not (self.training and self.config.dropout and values.is_cpu):
+            return nn.functional.dropout(values, self.config.dropout, self.training)
+        words = torch.empty(-(-values.numel() // 4), dtype=torch.long).random_(-(2**63), None)
         kept = words.view(torch.int16)[: values.numel()] >= int((self.config.dropout - 0.5) * 2**16)
         return values * kept.view_as(values).to(values.dtype).div_(1 - self.config.dropout)
 

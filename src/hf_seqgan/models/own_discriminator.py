@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import PreTrainedConfig, PreTrainedTokenizerFast
 
+from hf_seqgan.devices import batch_limit
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.modes import inference
 from hf_seqgan.models.protocols import Discriminator, Sequences
@@ -32,7 +33,7 @@ class OwnDiscriminator(Discriminator):
     kind = "own"
 
     def log_odds(self, batch: Sequences) -> Tensor:
-        rows = max(1, TOKENS_AT_ONCE // batch.input_ids.shape[1])
+        rows = max(1, batch_limit(batch.input_ids.device, TOKENS_AT_ONCE, per_gib=2**11) // batch.input_ids.shape[1])
         with inference(self.model):
             return torch.cat(list(map(self._forward, batch.input_ids.split(rows), batch.attribute_ids.split(rows))))
 

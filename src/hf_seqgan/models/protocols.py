@@ -34,8 +34,14 @@ class Decoder(Protocol):
 class Generator(Protocol):
     kind: str
     """Names its default settings."""
-    tokens_at_once: int
-    prompts_at_once: int
+
+    @property
+    def tokens_at_once(self) -> int:
+        """In one pass on the model's device."""
+
+    @property
+    def prompts_at_once(self) -> int:
+        """That one decoder reads."""
 
     def log_probs(self, input_ids: Tensor, attribute_ids: Tensor | None, mask: Tensor, temperature: float) -> Tensor:
         """One value for each token of `input_ids[:, 1:]` that `mask` selects."""

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedTokenizerFast
 
+from hf_seqgan.devices import batch_limit
 from hf_seqgan.models.fast.categorical import Categorical
 from hf_seqgan.models.fast.head import Head
 from hf_seqgan.models.fast.lstm_decoder import LSTMDecoder
@@ -21,8 +22,11 @@ from hf_seqgan.models.growing import grown
 class FastLSTM:
     model: SeqGANGenerator
     kind = "lstm"
-    tokens_at_once = 2**13
     prompts_at_once = 2**16
+
+    @property
+    def tokens_at_once(self) -> int:
+        return batch_limit(self.model.device, 2**13, per_gib=2**11)
 
     def log_probs(self, input_ids: Tensor, attribute_ids: Tensor | None, mask: Tensor, temperature: float) -> Tensor:
         features, weight, bias, silent = self._head_inputs(input_ids, attribute_ids, mask)

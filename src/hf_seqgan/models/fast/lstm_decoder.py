@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from hf_seqgan.devices import batch_limit
 from hf_seqgan.models.fast.categorical import Categorical, block_size, padding
 from hf_seqgan.models.fast.head import Head
 from hf_seqgan.models.fast.products import linear
@@ -19,7 +20,7 @@ class LSTMDecoder:
     ) -> None:
         self.generator, self.choice = generator, choice
         config = generator.config
-        self.max_rows = max(1024, STATE_FLOATS // config.hidden_size)
+        self.max_rows = max(1024, batch_limit(input_ids.device, STATE_FLOATS, per_gib=2**19) // config.hidden_size)
         self.block = block_size(config.vocab_size)
         weight, bias, filling = generator.head.weight, generator.head.bias, padding(config.vocab_size)
         self.head = Head(weight, bias, config.silent_token_ids, choice.temperature, filling)
