@@ -7,8 +7,9 @@ import torch
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import pad_sequence
 
-from hf_seqgan.devices import choose_device
+from hf_seqgan.devices import batch_limit, choose_device
 from hf_seqgan.errors import InputError
+from hf_seqgan.models.fast.stock_layers import quick_layers
 from hf_seqgan.models.language_model import reads_ahead
 from hf_seqgan.models.loading import load_language_model, load_tokenizer
 
@@ -32,11 +33,12 @@ class FluencyModel:
         encoded = self._tokenizer([_as_written(text) for text in texts], add_special_tokens=False)["input_ids"]
         rows = [torch.tensor((self._start + ids)[: self.max_tokens]) for ids in encoded]
         rows = sorted((row for row in rows if len(row) > 1), key=len, reverse=True)
-        total, done = 0.0, 0
+        total, done, tokens = 0.0, 0, batch_limit(self._model.device, BATCH_TOKENS, per_gib=128)
         while done < len(rows):
-            batch = rows[done : done + max(1, BATCH_TOKENS // len(rows[done]))]
+            batch = rows[done : done + max(1, tokens // len(rows[done]))]
             ids = pad_sequence(batch, batch_first=True, padding_value=-100).to(self._model.device)  # (B, 1 + T)
-            logits = self._model(input_ids=ids[:, :-1].clamp(min=0), attention_mask=ids[:, :-1] >= 0).logits
+            with quick_layers(self._model):
+                logits = self._model(input_ids=ids[:, :-1].clamp(min=0), attention_mask=ids[:, :-1] >= 0).logits
             total += cross_entropy(logits.flatten(0, 1), ids[:, 1:].flatten(), reduction="sum").item()
             done += len(batch)
         return total / sum(len(row) - 1 for row in rows) if rows else None

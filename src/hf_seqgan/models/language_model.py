@@ -9,10 +9,13 @@ from torch import Tensor
 from torch.nn import functional as F
 from transformers import GenerationConfig, PreTrainedModel, PreTrainedTokenizerFast
 
+from hf_seqgan.devices import batch_limit
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.attributes import attribute_line
-from hf_seqgan.models.fast.cached_decoder import MAX_ROWS, CachedDecoder
+from hf_seqgan.models.fast.cached_decoder import CachedDecoder, row_limit
 from hf_seqgan.models.fast.categorical import Categorical
+from hf_seqgan.models.fast.stock_layers import quick_layers
+from hf_seqgan.models.fast.wide_head import MIN_WORDS, thinned_nll
 from hf_seqgan.models.generator import NEVER
 from hf_seqgan.models.modes import inference
 from hf_seqgan.models.prompts import head_reading, model_inputs
@@ -24,19 +27,28 @@ from hf_seqgan.models.tokens import silent_ids
 class LanguageModel(Generator):
     model: PreTrainedModel
     kind: str
-    tokens_at_once = 2**10
-    prompts_at_once = MAX_ROWS  # Each has a cache of its own.
+
+    @property
+    def tokens_at_once(self) -> int:
+        return batch_limit(self.model.device, 2**10, per_gib=64)
+
+    @property
+    def prompts_at_once(self) -> int:
+        return row_limit(self.model.device)  # Each has a cache of its own.
 
     def log_probs(self, input_ids: Tensor, attribute_ids: Tensor | None, mask: Tensor, temperature: float) -> Tensor:
-        with head_reading(self.model, mask):
-            logits = self.model(**model_inputs(self.model, input_ids[:, :-1], attribute_ids), use_cache=False).logits
-        logits = (logits[0].float() / temperature).index_fill_(
-            1, input_ids.new_tensor(silent_ids(self.model.config)), NEVER
-        )
+        logits, silent = self._read(input_ids, attribute_ids, mask)[1], silent_ids(self.model.config)
+        logits = (logits.float() / temperature).index_fill_(1, input_ids.new_tensor(silent), NEVER)
         return -F.cross_entropy(logits, input_ids[:, 1:][mask], reduction="none")
 
     def weighted_nll(self, input_ids: Tensor, attribute_ids: Tensor | None, mask: Tensor, weights: Tensor) -> Tensor:
-        return -(weights * self.log_probs(input_ids, attribute_ids, mask, 1.0)).sum()
+        config, head = self.model.config, self.model.get_output_embeddings()
+        is_wide = getattr(config, "plain_head", False) and config.vocab_size >= MIN_WORDS
+        if not (is_wide and input_ids.is_cpu and mask.any()):
+            return -(weights * self.log_probs(input_ids, attribute_ids, mask, 1.0)).sum()
+        features = self._read(input_ids, attribute_ids, torch.zeros_like(mask))[0][mask].float()
+        with torch.autocast("cpu", enabled=False), quick_layers(self.model):
+            return thinned_nll(features, head, silent_ids(config), input_ids[:, 1:][mask], weights)
 
     def decoder(self, input_ids: Tensor, attribute_ids: Tensor | None, choice: Categorical, length: int) -> Decoder:
         return CachedDecoder(self.model, input_ids, attribute_ids, choice, length)
@@ -47,6 +59,7 @@ class LanguageModel(Generator):
         ids = {name: getattr(tokenizer, name) for name in ("bos_token_id", "eos_token_id", "pad_token_id")}
         config.update(ids | {name: getattr(config, name, []) for name in ("attribute_names", "attribute_values")})
         self._require_exact_cache()
+        config.plain_head = self._has_plain_head()
         as_text = {"add_special_tokens": False, "split_special_tokens": True}
         config.attribute_line_ids = [
             tokenizer([attribute_line(name, value) for value in values], **as_text)["input_ids"]
@@ -76,6 +89,20 @@ class LanguageModel(Generator):
     def save(self, folder: Path) -> None:
         """An adapter is merged into a copy, which then loads without PEFT."""
         (copy.deepcopy(self.model).merge_and_unload() if self.kind == "lora" else self.model).save_pretrained(folder)
+
+    def _read(self, input_ids: Tensor, attribute_ids: Tensor | None, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """The output layer's input, (B, T, hidden), and the logits where `mask` is set."""
+        inputs = model_inputs(self.model, input_ids[:, :-1], attribute_ids)
+        with head_reading(self.model, mask) as features, quick_layers(self.model):
+            logits = self.model(**inputs, use_cache=False).logits[0]
+        return features[0], logits
+
+    def _has_plain_head(self) -> bool:
+        """Whether the logits are one linear layer's. Some models scale or cap them, and an adapter may add to them."""
+        head, input_ids = self.model.get_output_embeddings(), torch.tensor([[1, 2]], device=self.model.device)
+        with inference(self.model):
+            features, logits = self._read(input_ids, None, input_ids[:, 1:] > 0)
+            return not list(head.children()) and torch.equal(logits, F.linear(features, head.weight, head.bias)[0])
 
     def _require_exact_cache(self) -> None:
         """`AutoModelForCausalLM` also loads models that read ahead, or whose cache cannot be cut at a prefix."""

@@ -21,6 +21,7 @@ from hf_seqgan.models.configuration import SeqGANConfig
 from hf_seqgan.models.discriminator import SeqGANDiscriminator
 from hf_seqgan.models.fast.cnn import FastCNN
 from hf_seqgan.models.fast.lstm import FastLSTM
+from hf_seqgan.models.fast.stock_layers import fuse_activations
 from hf_seqgan.models.generator import SeqGANGenerator
 from hf_seqgan.models.language_model import LanguageModel
 from hf_seqgan.models.own_discriminator import OwnDiscriminator
@@ -72,7 +73,10 @@ def reading_generator_ids(
 
 def load_model(model_class: Any, name: str | Path, **options: Any) -> Any:
     """No code is downloaded or run, which by default transformers does for its kernels."""
-    return model_class.from_pretrained(name, trust_remote_code=False, use_kernels=False, dtype=torch.float32, **options)
+    options |= {"trust_remote_code": False, "use_kernels": False, "dtype": torch.float32}
+    loaded = model_class.from_pretrained(name, **options)
+    fuse_activations(loaded[0] if options.get("output_loading_info") else loaded)
+    return loaded
 
 
 def load_tokenizer(name: str | Path) -> PreTrainedTokenizerFast:

@@ -38,8 +38,16 @@ def model_inputs(model: PreTrainedModel, input_ids: Tensor, attribute_ids: Tenso
 
 
 @contextlib.contextmanager
-def head_reading(model: PreTrainedModel, mask: Tensor) -> Iterator[None]:
-    """Show the output layer, which may be half of the model, only the positions that matter."""
-    head = model.get_output_embeddings()
-    with head.register_forward_pre_hook(lambda _, inputs: inputs[0][:, -mask.shape[1] :][mask][None]):
-        yield
+def head_reading(model: PreTrainedModel, mask: Tensor) -> Iterator[list[Tensor]]:
+    """Show the output layer, which may be half of the model, only the positions that matter.
+
+    The list gets its whole input at the columns of `mask`.
+    """
+    features: list[Tensor] = []
+
+    def select(_: object, inputs: tuple[Tensor, ...]) -> Tensor:
+        features.append(inputs[0][:, -mask.shape[1] :])
+        return features[-1][mask][None]
+
+    with model.get_output_embeddings().register_forward_pre_hook(select):
+        yield features

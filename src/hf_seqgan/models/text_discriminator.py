@@ -9,8 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerFast
 
+from hf_seqgan.devices import batch_limit
 from hf_seqgan.errors import InputError
 from hf_seqgan.models.attributes import UNSTATED, attribute_line
+from hf_seqgan.models.fast.stock_layers import quick_layers
 from hf_seqgan.models.modes import inference
 from hf_seqgan.models.protocols import Discriminator, Sequences
 
@@ -70,17 +72,18 @@ class TextDiscriminator(nn.Module, Discriminator):
     def _classify(self, pairs: list[tuple[str, str]]) -> Tensor:
         """Each distinct pair is read once, beside others of its length."""
         distinct = sorted(set(pairs), key=lambda pair: (len(pair[0]) + len(pair[1]), pair))
-        logits = []
-        for start in range(0, len(distinct), TEXTS_AT_ONCE):
+        logits, size = [], batch_limit(self.classifier.device, TEXTS_AT_ONCE, per_gib=16)
+        for start in range(0, len(distinct), size):
             inputs = self.tokenizer(
-                [pair if pair[1] else pair[0] for pair in distinct[start : start + TEXTS_AT_ONCE]],
+                [pair if pair[1] else pair[0] for pair in distinct[start : start + size]],
                 padding=True,
                 padding_side="right",
                 truncation=True,
                 max_length=self.max_length,
                 return_tensors="pt",
             )
-            logits.append(self.classifier(**inputs.to(self.classifier.device)).logits.float())
+            with quick_layers(self.classifier):
+                logits.append(self.classifier(**inputs.to(self.classifier.device)).logits.float())
         place = {pair: i for i, pair in enumerate(distinct)}
         return torch.cat(logits)[[place[pair] for pair in pairs]]
 

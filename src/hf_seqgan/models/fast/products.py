@@ -9,16 +9,20 @@ from torch.nn import functional as F
 ROW_STEP = 32
 """oneDNN compiles a kernel for each shape, so row counts are rounded up to a multiple of this."""
 MIN_PRODUCTS = 2**22
-_ONEDNN = platform.machine() in ("x86_64", "AMD64") and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+ONEDNN = platform.machine() in ("x86_64", "AMD64") and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`F.linear` of a matrix, without a gradient."""
-    rows = inputs.shape[0]
-    large = rows >= ROW_STEP and rows * weight.numel() >= MIN_PRODUCTS
-    if not (large and _ONEDNN and inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32):
+    if not (ONEDNN and is_large(inputs, weight)):
         return F.linear(inputs, weight, bias)
-    return torch.ops.mkldnn._linear_pointwise(with_round_rows(inputs), weight, bias, "none", [], "")[:rows]
+    return torch.ops.mkldnn._linear_pointwise(with_round_rows(inputs), weight, bias, "none", [], "")[: len(inputs)]
+
+
+def is_large(inputs: Tensor, weight: Tensor) -> bool:
+    """Whether it is a product of the kind and size that oneDNN is quicker at."""
+    large = len(inputs) >= ROW_STEP and len(inputs) * weight.numel() >= MIN_PRODUCTS
+    return large and inputs.is_cpu and inputs.dtype == weight.dtype == torch.float32
 
 
 def with_round_rows(matrix: Tensor) -> Tensor:
