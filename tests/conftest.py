@@ -15,6 +15,17 @@ from hf_seqgan import (
     train_tokenizer,
 )
 
+GPUS = [name for name, backend in (("cuda", torch.cuda), ("mps", torch.backends.mps)) if backend.is_available()]
+if GPUS:  # Tests without the `device` fixture compare exact numbers, so they stay on the CPU.
+    os.environ["ACCELERATE_USE_CPU"] = "true"
+
+
+@pytest.fixture(params=["cpu", *GPUS])
+def device(request, monkeypatch):
+    """Each kind of device that is present. It is also the default one during the test."""
+    monkeypatch.setenv("ACCELERATE_USE_CPU", str(request.param == "cpu").lower())
+    return request.param
+
 
 @pytest.fixture(scope="session")
 def real_data():
