@@ -17,7 +17,7 @@ from hf_seqgan.data.survey import Survey, survey
 from hf_seqgan.data.tokenization import BOS, EOS, PAD, UNK, framed
 from hf_seqgan.data.tokenizer_settings import KINDS, TokenizerKind, TokenizerSettings
 from hf_seqgan.data.words import replace_words, sample_of
-from hf_seqgan.errors import InputError
+from hf_seqgan.errors import InputError, needing_extra
 
 SPECIAL_TOKENS = {"pad_token": PAD, "bos_token": BOS, "eos_token": EOS, "unk_token": UNK}
 DEFAULT_VOCAB_SIZE = 10_000
@@ -129,10 +129,8 @@ def _byte_pairs(texts: list[str], size: int, min_rows: int) -> Tokenizer:
 
 def _chinese_words(texts: list[str], size: int, min_rows: int) -> Tokenizer:
     """A unigram model of jieba's words cuts much as jieba does, and needs no jieba once it is saved."""
-    try:
+    with needing_extra("chinese", "rjieba", "The jieba tokenizer"):
         import rjieba
-    except ImportError:
-        raise InputError("The jieba tokenizer needs the chinese extra: pip install rjieba") from None
     counts = Counter(word for text in texts for word in rjieba.cut(text))
     characters = sorted(set().union(*counts))
     rows = Counter(word for text in distinct_texts(texts) for word in set(rjieba.cut(text)))

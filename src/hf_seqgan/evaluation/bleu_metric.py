@@ -3,11 +3,13 @@
 from typing import Any
 
 import datasets
-import evaluate
 
-from hf_seqgan.errors import InputError
+from hf_seqgan.errors import InputError, needing_extra
 from hf_seqgan.evaluation.bleu import bleu, self_bleu
 from hf_seqgan.evaluation.words import remove_padding, split_words
+
+with needing_extra("metric", "evaluate", "PooledBleu"):
+    import evaluate
 
 _INPUTS = """
 Args:

@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
+from hf_seqgan.errors import needing_extra
+
+with needing_extra("plots", "matplotlib", "This experiment"):
+    from matplotlib.figure import Figure
 
 LABELS = {
     "heldout_nll": "Held-out NLL",

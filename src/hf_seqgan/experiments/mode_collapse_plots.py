@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
-from matplotlib.patches import Circle
-
+from hf_seqgan.errors import needing_extra
 from hf_seqgan.experiments import mode_collapse_blobs as blobs
+
+with needing_extra("plots", "matplotlib", "This experiment"):
+    from matplotlib.figure import Figure
+    from matplotlib.patches import Circle
 
 
 def plot_centres(histories: Mapping[str, Sequence[Mapping[str, Any]]], file: Path) -> None:
