@@ -38,7 +38,14 @@ logger = logging.getLogger(__name__)
 
 
 class SeqGAN(TextRun):
-    """A trained run. Tables may be a path, Hub name, `Dataset`, `DataFrame`, mapping of columns or list."""
+    """A trained run, which `SeqGAN.fit` makes and `SeqGAN.from_pretrained` opens.
+
+    Tables may be a path, Hub name, `Dataset`, `DataFrame`, mapping of columns or list.
+
+    Example:
+        >>> gan = SeqGAN.fit("reviews.csv", attribute_columns=["stars"], output_dir="run")
+        >>> gan.sample(500, attributes={"stars": 1}).to_pandas()
+    """
 
     @classmethod
     def fit(
@@ -181,7 +188,11 @@ class SeqGAN(TextRun):
     ) -> "Dataset":
         """The table with a text, written for its row's attributes, in each empty text cell.
 
-        `settings` are those of `sample`, and `text_column`. An `output` file gets the result too.
+        Args:
+            table: Rows with the run's text column and any of its attribute columns.
+            attributes: Columns to fix for every new text.
+            output: A new file that gets the result too.
+            settings: Those of `sample`, and `text_column`.
         """
         rows = self._open(table, output, settings)
         return self._deliver(rows.filled(self._synthesizer(**settings), attributes or {}), rows, output)
@@ -197,7 +208,14 @@ class SeqGAN(TextRun):
     ) -> "Dataset":
         """The table's rows, then new ones until each value of `column` is as common as the commonest.
 
-        The column `synthetic` marks the new rows. The keywords are those of `fill`.
+        The column `synthetic` marks the new rows.
+
+        Args:
+            table: Rows with the run's text column and `column`.
+            column: The attribute column to balance.
+            attributes: Other columns to fix for every new text.
+            output: A new file that gets the result too.
+            settings: Those of `sample`, and `text_column`.
         """
         rows = self._open(table, output, settings)
         return self._deliver(rows.topped_up(self._synthesizer(**settings), attributes or {}, column), rows, output)
@@ -207,7 +225,11 @@ class SeqGAN(TextRun):
     ) -> list[float]:
         """The discriminator's P(real) of each row, judged with `attributes` and the table's own attribute columns.
 
-        An `output` file gets the whole rows with the column `p_real`, the least real first.
+        Args:
+            texts: A table or texts. Blank ones get a score too.
+            attributes: Values that hold for every row.
+            output: A new file that gets the whole rows with the column `p_real`, the least real first.
+            reading: How to read a file, such as `text_column` and `encoding`.
         """
         if isinstance(texts, Sequence) and not len(texts):
             return []
@@ -222,7 +244,14 @@ class SeqGAN(TextRun):
         return scores
 
     def nll(self, texts: Any, *, model: str = "seqgan", temperature: float = 1.0, **reading: Any) -> float:
-        """Negative log-likelihood in nats per token, given the rows' attributes."""
+        """Negative log-likelihood in nats per token, given the rows' attributes.
+
+        Args:
+            texts: A table or texts.
+            model: "seqgan", or "mle" for the generator before the adversarial phase.
+            temperature: Divides the logits first.
+            reading: How to read a file, such as `text_column` and `encoding`.
+        """
         options = SampleSettings.pick({"model": model, "temperature": temperature})
         encoded = self._encode(self.schema.read(texts, **reading), strict=False)
         return encoded.nll(self._generator(options), options.temperature)
@@ -240,9 +269,18 @@ class SeqGAN(TextRun):
         seed: int = 0,
         **settings: Any,
     ) -> dict[str, Any]:
-        """`evaluate_samples` on `n` new samples, by default as many as `references`, with the references' NLL.
+        """The scores of `evaluate_samples` for new samples, with the references' NLL as `heldout_nll`.
 
-        It measures the generator itself. With `raw=False` it measures what passes the filters.
+        Args:
+            references: Real rows that the run has not learned from.
+            training: The rows that it has learned from, for the rates of copies.
+            n: How many samples to draw. By default as many as `references`.
+            temperature: As in `sample`.
+            candidates: As in `sample`.
+            model: "seqgan", or "mle" for the generator before the adversarial phase.
+            raw: True measures the generator itself, and False what passes the filters.
+            seed: Makes the scores repeatable.
+            settings: Those of `evaluate_samples`, such as `fluency_model`.
         """
         reading = ReadingSettings.take(settings) | {"text_column": settings.pop("text_column", None)}
         drawing: dict[str, Any] = {"temperature": temperature, "candidates": candidates, "model": model, "raw": raw}
