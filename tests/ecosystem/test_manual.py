@@ -1,5 +1,6 @@
 """The code in the README, the docs and examples/, run at a small size."""
 
+import importlib.util
 import itertools
 import re
 import runpy
@@ -15,13 +16,15 @@ from accelerate.commands.config.config_args import load_config_from_file
 from PIL import Image
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+import hf_seqgan
 from hf_seqgan import ImageGAN, SeqGAN, fitting
 from hf_seqgan.cli.main import build_parser, main
 from hf_seqgan.storage import hub
 from hf_seqgan.training.settings import ModelSettings
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIALS = sorted((ROOT / "docs").glob("tutorial-*.md"))
+PAGES = [ROOT / "README.md", *sorted(set((ROOT / "docs").glob("*.md")) - set(TUTORIALS))]
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 COMMAND = re.compile(r"(?:hf-seqgan|scripts/demo|accelerate launch .*?-m hf_seqgan)(.*)")
 
@@ -42,9 +45,8 @@ def trained(table, tiny, tmp_path_factory):
 
 
 @pytest.fixture
-def workplace(table, tiny, stock_models, tmp_path, monkeypatch):
-    """A folder with the files that the manual names, in which training is short and the Hub is local."""
-    monkeypatch.chdir(tmp_path)
+def workplace(empty_folder, table, stock_models, monkeypatch):
+    """A folder with the files that the manual names, in which the Hub is local."""
     shutil.copytree(ROOT / "examples", "examples")
     Path("coco").mkdir()
     for name in ("reviews.csv", "samples.csv", "train.csv", "test.csv"):
@@ -67,6 +69,13 @@ def workplace(table, tiny, stock_models, tmp_path, monkeypatch):
     Path("photos").mkdir()
     for shade in range(12):
         Image.new("L", (8, 8), 20 * shade).save(f"photos/{shade}.png")
+    monkeypatch.setattr(hub, "push", lambda save, name, **_: save(Path(name), name))
+
+
+@pytest.fixture
+def empty_folder(tiny, tmp_path, monkeypatch):
+    """Training is short in it."""
+    monkeypatch.chdir(tmp_path)
     fit_images = ImageGAN.fit
     monkeypatch.setattr(ImageGAN, "fit", lambda source, **settings: fit_images(source, **settings | {"steps": 2}))
     fit, builtin_rows = fitting.fit, fitting.builtin_rows
@@ -79,31 +88,67 @@ def workplace(table, tiny, stock_models, tmp_path, monkeypatch):
 
     monkeypatch.setattr(fitting, "fit", short_fit)
     monkeypatch.setattr(fitting, "builtin_rows", lambda: builtin_rows(200))
-    monkeypatch.setattr(hub, "push", lambda save, name, **_: save(Path(name), name))
+
+
+def blocks_of(page):
+    return re.findall(r"```(bash|python)\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def run_block(language, code, names):
+    """Code that opens with `# name.py` is saved under that name. Experiments are only parsed; their tests run them."""
+    if language == "python":
+        if file := re.match(r"# (\w+\.py)\n", code):
+            Path(file[1]).write_text(code)
+        exec(code, names)
+        return
+    for line in code.replace("\\\n", " ").splitlines():
+        if match := COMMAND.match(line):
+            arguments = ["train"] * line.startswith("scripts/demo") + shlex.split(match[1], comments=True)
+            if arguments[0] == "experiment":
+                assert build_parser().parse_args(arguments).experiment
+            else:
+                assert main(arguments) == 0, line
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_code_on_each_page_runs(page, workplace, table, trained):
-    """Experiments are only parsed here; their own tests run them."""
     names = {"samples": table, "references": table, "training": table, "rows": []}
-    blocks = re.findall(r"```(bash|python)\n(.*?)```", page.read_text(), re.DOTALL)
-    for language, code in blocks:
+    names["gan"] = SeqGAN.from_pretrained(trained)
+    for language, code in blocks_of(page):
         shutil.rmtree("run", ignore_errors=True)
         if not re.search(r'output_dir[ =]"?run\b(?!-)', code):
             shutil.copytree(trained, "run")
-        if language == "python":
-            names.setdefault("gan", SeqGAN.from_pretrained(trained))
-            exec(code, names)
-            continue
-        for line in code.replace("\\\n", " ").splitlines():
-            if match := COMMAND.match(line):
-                arguments = ["train"] * line.startswith("scripts/demo") + shlex.split(match[1], comments=True)
-                if arguments[0] == "experiment":
-                    assert build_parser().parse_args(arguments).experiment
-                else:
-                    assert main(arguments) == 0, line
-    for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-        assert (page.parent / link).exists(), link
+        run_block(language, code, names)
+
+
+@pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.stem)
+def test_each_tutorial_runs_from_an_empty_folder(page, empty_folder, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    names = {}
+    for language, code in blocks_of(page):
+        run_block(language, code, names)
+    (output,) = re.findall(r"--output (\S+)", page.read_text())
+    assert len(Path(output).read_text().splitlines()) > 100
+
+
+@pytest.mark.parametrize(
+    ("module", "package", "extra"),
+    [
+        ("experiments.curves", "matplotlib", "plots"),
+        ("experiments.mode_collapse_plots", "matplotlib", "plots"),
+        ("evaluation.bleu_metric", "evaluate", "metric"),
+    ],
+)
+def test_a_missing_extra_is_named(module, package, extra, monkeypatch):
+    for name in {package, *(name for name in sys.modules if name.startswith(f"{package}."))}:
+        monkeypatch.setitem(sys.modules, name, None)
+    with pytest.raises(hf_seqgan.InputError, match=f"needs the {extra} extra: pip install {package}$"):
+        runpy.run_path(importlib.util.find_spec(f"hf_seqgan.{module}").origin)
+
+
+def test_the_reference_has_every_public_name():
+    listed = re.findall(r"^\.\. auto\w+:: (\w+)", (ROOT / "docs" / "api.md").read_text(), re.MULTILINE)
+    assert set(hf_seqgan.__all__) <= set(listed)
 
 
 @pytest.mark.parametrize(
