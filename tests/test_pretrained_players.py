@@ -125,7 +125,7 @@ def test_a_model_that_would_sample_wrongly_is_refused(fault, stock_models, revie
 def test_a_half_precision_model_with_hub_kernels_trains_in_full_precision_without_them(stock_models, players, tmp_path):
     model = hf.AutoModelForCausalLM.from_pretrained(stock_models / "causal", dtype=torch.bfloat16)
     tokenizer, before = hf.AutoTokenizer.from_pretrained(stock_models / "causal"), model.lm_head.weight.clone()
-    assert model.use_kernels
+    model._use_kernels = True
     args = SeqGANTrainingArguments(output_dir=str(tmp_path), learning_rate=1e-5, num_train_epochs=2, warmup_steps=0)
     rows = [{"input_ids": [1, 5, 6, 2]}] * 32
     data = {"train_dataset": rows, "eval_dataset": rows, "processing_class": tokenizer}

@@ -11,8 +11,8 @@ from hf_seqgan.storage.folders import FORMAT_VERSION
 FOLDERS = sorted((Path(__file__).parent / "fixtures").glob("format-*/"))
 
 
-def test_every_earlier_format_has_a_saved_run():
-    assert {f"format-{version}" for version in range(1, FORMAT_VERSION)} <= {folder.name for folder in FOLDERS}
+def test_every_format_has_a_saved_run():
+    assert {f"format-{version}" for version in range(1, FORMAT_VERSION + 1)} <= {folder.name for folder in FOLDERS}
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)

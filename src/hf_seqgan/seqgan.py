@@ -81,7 +81,7 @@ class SeqGAN(TextRun):
             objective: Turns `Samples` and their rewards into the generator's loss.
             max_minutes: Shorten the phases so that the run ends in about this time.
             min_word_rows: Words in fewer different texts stay out of the model and its samples. By default 3.
-            device: "cpu", "cuda" or "mps". By default "cuda" if it is there.
+            device: "cpu", "cuda" or "mps". By default a GPU if there is one.
             seed: Of all randomness. By default 0.
             resume_from_checkpoint: Continue the run in `output_dir`.
             settings: The other flags of `hf-seqgan train`, any other `TrainingArguments`, and `callbacks`.
@@ -114,7 +114,7 @@ class SeqGAN(TextRun):
             reward_function: Gives each of a list of texts a number to raise, or None. Without rows, it steers the run.
             reward_weights: One for each of several functions. Below 0, less is better.
             max_minutes: Shorten the phases so that the run ends in about this time.
-            device: "cpu", "cuda" or "mps". By default "cuda" if it is there.
+            device: "cpu", "cuda" or "mps". By default a GPU if there is one.
             seed: Of all randomness. By default 0.
             settings: Those of `fit` that do not shape the models, and `rehearsal`.
         """

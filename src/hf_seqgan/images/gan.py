@@ -10,6 +10,8 @@ from hf_seqgan.settings import refuse_unknown
 
 
 class ImageGAN(ImageRun):
+    """A GAN on small images. Train one with `fit`, or open one with `from_pretrained`."""
+
     @classmethod
     def fit(
         cls, source: Any, *, output_dir: str | Path | None = None, device: str | None = None, **settings: Any

@@ -42,6 +42,7 @@ class ImageRun(Run):
         return self.generator.eval()(latents.to(self.generator.device)).cpu()
 
     def sample(self, n: int = 64, seed: int | None = None) -> list[Image.Image]:
+        """New PIL images."""
         return [to_picture(image) for image in self.sample_pixels(n, seed)]
 
     def save_grid(self, output: str | Path, count: int = 64, seed: int | None = None) -> None:

@@ -16,7 +16,7 @@ from transformers import (
 )
 from transformers.pytorch_utils import Conv1D
 
-from hf_seqgan.errors import InputError
+from hf_seqgan.errors import InputError, needing_extra
 from hf_seqgan.models.configuration import SeqGANConfig
 from hf_seqgan.models.discriminator import SeqGANDiscriminator
 from hf_seqgan.models.fast.cnn import FastCNN
@@ -96,10 +96,8 @@ def load_pretrained_generator(name: str, attributes: dict[str, list[str]], lora_
     model.config.update({"attribute_names": list(attributes), "attribute_values": list(attributes.values())})
     if not lora_rank:
         return model
-    try:
+    with needing_extra("lora", "peft", "lora_rank"):
         import peft
-    except ImportError:
-        raise InputError("lora_rank needs PEFT: pip install peft") from None
     transposed = any(isinstance(module, Conv1D) for module in model.modules())  # As in GPT-2.
     lora = peft.LoraConfig(
         r=lora_rank, lora_alpha=2 * lora_rank, target_modules="all-linear", fan_in_fan_out=transposed

@@ -93,7 +93,7 @@ def _realistic(found: Measures, num_heldout: int) -> Answer:
         f"An independent classifier tells samples from held-out rows with an AUC of {found['auc']:.2f}, where 0.5 is "
         "guessing and 1 is certainty. It sees which words or symbols stand together, not whether a text makes sense."
     )
-    auc = found["auc"]
+    auc = round(found["auc"], 2)
     return _answer("Realistic", "yes" if auc < HARD_TO_TELL else "partly" if auc < EASY_TO_TELL else "no", text)
 
 

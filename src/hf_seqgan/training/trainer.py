@@ -110,12 +110,15 @@ class SeqGANTrainer(PhasedTrainer):
         return self.run(self._phases(), resume_from_checkpoint)
 
     def pretrain_generator(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
+        """Run the MLE phase alone."""
         return self.run(self._phases()[:1], resume_from_checkpoint)
 
     def pretrain_discriminator(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
+        """Run the discriminator's phase alone."""
         return self.run(self._phases()[1:2], resume_from_checkpoint)
 
     def train_adversarial(self, resume_from_checkpoint: str | bool | None = None) -> TrainOutput:
+        """Run the adversarial phase alone."""
         return self.run(self._phases()[2:], resume_from_checkpoint)
 
     def mle_step(self, real: Batch, step: int) -> None:
