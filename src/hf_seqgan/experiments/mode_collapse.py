@@ -19,14 +19,14 @@ from hf_seqgan.experiments.settings import ModeCollapseSettings
 from hf_seqgan.images.arguments import ImageGANTrainingArguments
 from hf_seqgan.images.dynamic import DynamicDataset, staged
 from hf_seqgan.images.models import ImageDiscriminator, ImageGANConfig, ImageGenerator
-from hf_seqgan.images.pace import MOVES
+from hf_seqgan.images.pace import DEADLINE, MOVES
 from hf_seqgan.images.trainer import ImageGANTrainer
 from hf_seqgan.storage.folders import write_json
 
 DISTANCES = (0.0, 1.0, 2.0, 3.0, 4.0, 6.0, 8.0, 10.0)
 SPREADS: dict[str, Callable[[float], float]] = {
     "static": lambda _: 1.0,
-    "timed": functools.partial(staged, moves=MOVES),
+    "timed": lambda progress: staged(max(0, progress - DEADLINE[0]), MOVES, DEADLINE[1] - DEADLINE[0]),
     "dynamic": lambda progress: progress,
 }
 """How far apart the modes lie at each progress. Only the dynamic arm's progress waits for the generator."""

@@ -67,7 +67,7 @@ class ModeCollapseSettings(ExperimentSettings):
     seeds: tuple[int, ...] = setting(tuple(range(10)), "One repetition for each seed.")
     modes: tuple[int, ...] = setting((4,), "The numbers of modes to try, each from 2 to 10.")
     r1_penalties: tuple[float, ...] = setting((0.0,), "Each arm but WGAN runs once with each. 0 is the plain GAN.")
-    steps: int = setting(1200, "Training steps of each arm.", ge=1)
+    steps: int = setting(1600, "Training steps of each arm.", ge=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()
