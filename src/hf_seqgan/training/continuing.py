@@ -32,9 +32,12 @@ def finetuning_settings(parent: TextRun, given: Mapping[str, Any]) -> dict[str, 
     """Our own models have most of it learned already. Pretrained ones get short phases in any case."""
     if as_generator(parent.generator).kind != "lstm":
         return {}
-    short = {"learning_rate": 5e-3, "num_train_epochs": 4, "discriminator_steps": 80, "num_evaluations": 2}
+    short = {"learning_rate": 5e-3, "num_train_epochs": 7, "discriminator_steps": 120, "num_evaluations": 2}
     short |= {"num_eval_samples": 600, "stop_early": "adversarial_steps" not in given and "objective" not in given}
-    return short | ({} if given.get("reward_function") else {"adversarial_steps": 24})
+    if given.get("reward_function"):
+        return short
+    brisk = {"adversarial_learning_rate": 1.5e-3, "kl_weight": 0.15}
+    return short | {"adversarial_steps": 32} | ({} if given.get("recipe") == "paper" else brisk)
 
 
 def stand_ins(parent: TextRun, seed: int) -> dict[str, list[str]]:
