@@ -1,4 +1,7 @@
-"""Steer text with a classifier from the Hub: python examples/cheerful.py coco/train.txt"""
+"""Steer text with a classifier from the Hub: python examples/cheerful.py coco/train.txt
+
+The classifier reads every sample, so steering takes about 25 minutes on one core. `max_minutes` shortens it.
+"""
 
 import functools
 import sys
