@@ -71,9 +71,11 @@ def prepare_corpus(source: Any, settings: CorpusSettings, known_rules: ValueRule
     train, (text, *attributes), no_rows = _read_training(source, settings, summary)
     validation = _read_validation(source, text, attributes, settings, summary)
 
-    unsplit, wholes = dataclasses.replace(settings, split_longer_than=None), []
-    for table in filter(None, [train, validation]) if settings.split_longer_than is not None else ():
-        wholes += prepare_texts(table, text, unsplit, "texts", [])[text].to_pylist()
+    wholes: list[str] = []
+    if settings.split_longer_than is not None:
+        unsplit = dataclasses.replace(settings, split_longer_than=None)
+        for table in filter(None, [train, validation]):
+            wholes += prepare_texts(table, text, unsplit, "texts", [])[text].to_pylist()
     train = prepare_texts(train, text, settings, "texts", summary)
     if not len(train):
         raise InputError(f"No text is left of {origin}. " + " ".join(summary))

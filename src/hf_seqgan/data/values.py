@@ -160,10 +160,12 @@ def _ranges(counts: Counter[str], bins: int, column: str) -> dict[str, Any]:
         size += counts[value]
     # A far outlier would stand in the name of its range, and draw that range's numbers away from all real ones.
     rows = [item for item in numbers for _ in range(min(counts[item[1]], 1 + OUTLIERS))]
-    for group, end, inner in ((groups[0], 0, OUTLIERS), (groups[-1], 1, -1 - OUTLIERS)) * (len(rows) > 4 * OUTLIERS):
-        gaps = rows[inner][0] - group[0][0], group[1][0] - rows[inner][0]
-        if 0 < 2 * gaps[1 - end] < gaps[end]:
-            group[end] = rows[inner]
+    if len(rows) > 4 * OUTLIERS:
+        first, last, low, high = groups[0], groups[-1], rows[OUTLIERS], rows[-1 - OUTLIERS]
+        if 0 < 2 * (first[1][0] - low[0]) < low[0] - first[0][0]:
+            first[0] = low
+        if 0 < 2 * (high[0] - last[0][0]) < last[1][0] - high[0]:
+            last[1] = high
     return {
         "edges": [low[0] for low, _ in groups[1:]],
         "ranges": [low[1] if low[0] == high[0] else f"{low[1]} to {high[1]}" for low, high in groups],

@@ -103,9 +103,11 @@ def _joint_schema(parent: TextRun, data: Encoding, seed: int) -> Schema:
         new.secrets.allow_words(stand_ins(parent, seed)[old.text_column], max(COMMON_ROWS, new.secrets.min_rows))
     types = {}
     for name, kind in old.column_types.items():  # A new value may not fit the old type, nor even a wider one.
-        for choice in [{"type": "double"}] * ("int" in kind["type"] and len(kind) == 1) + [kind]:
+        wider = [{"type": "double"}] if "int" in kind["type"] and len(kind) == 1 else []
+        for choice in (kind, *wider):
             if fits_type(data.attributes[name], choice, new.value_rules.get(name, {})):
                 types[name] = choice
+                break
     mix = AttributeMix.of(torch.cat([old.mix.combinations.repeat_interleave(old.mix.counts, 0), data.attribute_ids]))
     return dataclasses.replace(
         old, mix=mix, secrets=new.secrets, value_rules=new.value_rules, column_types=types, cut=old.cut or new.cut
